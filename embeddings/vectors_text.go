@@ -1,0 +1,161 @@
+package embeddings
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"unicode/utf8"
+)
+
+// blanks part the fields of a text row. U+0085 and the other Unicode spaces belong to words.
+const blanks = " \t"
+
+func (c *collector) readText(in io.Reader, line int) error {
+	lines := newLineScanner(in)
+	row := make([]float32, c.Dim)
+	for ; lines.Scan(); line++ {
+		if len(bytes.Trim(lines.Bytes(), blanks)) == 0 {
+			continue
+		}
+		word, err := parseTextRow(lines.Bytes(), row)
+		if err == nil {
+			err = c.add(word, row)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", line, errors.Join(lines.Err(), err))
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("line %d: longer than %d bytes", line, longestRow)
+	} else if err != nil {
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	return nil
+}
+
+// newLineScanner splits at LF, CRLF or CR.
+func newLineScanner(in io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, longestRow)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		for i, b := range data {
+			switch {
+			case b > '\r':
+			case b == '\r' && i+1 == len(data) && !atEOF:
+				return 0, nil, nil
+			case b == '\r' && i+1 < len(data) && data[i+1] == '\n':
+				return i + 2, data[:i], nil
+			case b == '\r', b == '\n':
+				return i + 1, data[:i], nil
+			}
+		}
+		return bufio.ScanLines(data, atEOF)
+	})
+	return lines
+}
+
+// parseTextRow fills row from the end of line, so that the word may hold spaces.
+func parseTextRow(line []byte, row []float32) (word []byte, err error) {
+	if len(row) == 0 {
+		return nil, fmt.Errorf("expected a word and 1 to %d numbers, parted by spaces or tabs", mostDimensions)
+	}
+	rest := line
+	var field []byte
+	for i := len(row) - 1; i >= 0; i-- {
+		rest, field = cutLastField(rest)
+		if len(rest) == 0 {
+			return nil, fmt.Errorf("expected a word and %d values but found %d fields", len(row), len(row)-i)
+		}
+		x, err := strconv.ParseFloat(view(field), 32)
+		if err != nil {
+			return nil, fmt.Errorf("expected a word and %d values but %.40q is not a 32-bit number", len(row), field)
+		}
+		row[i] = float32(x)
+	}
+	if word = bytes.Trim(rest, blanks); len(word) == 0 {
+		if word = rest[:len(rest)-1]; len(word) == 0 {
+			return nil, errors.New("the row has no word")
+		}
+		return word, nil
+	}
+	// "Route 66" before fractions is a word, and so is anything that a tab alone parts from its
+	// values. Any other number there is a value too many.
+	tabbed := rest[len(rest)-1] == '\t' && bytes.IndexByte(word, '\t') < 0
+	if before, last := cutLastField(word); len(before) > 0 && !tabbed && isNumber(last) && (!isDigits(last) || isDigits(field)) {
+		return nil, fmt.Errorf("expected a word and %d values but found %d values", len(row), width(line))
+	}
+	return word, nil
+}
+
+// cutLastField returns the last field of line and what precedes it, blanks included.
+func cutLastField(line []byte) (rest, field []byte) {
+	end := len(line)
+	for end > 0 && (line[end-1] == ' ' || line[end-1] == '\t') {
+		end--
+	}
+	start := end
+	for start > 0 && line[start-1] != ' ' && line[start-1] != '\t' {
+		start--
+	}
+	return line[:start], line[start:end]
+}
+
+// isNumber is false for the words "infinity" and "nan", which ParseFloat reads.
+func isNumber(field []byte) bool {
+	_, err := strconv.ParseFloat(view(field), 64)
+	return err == nil && bytes.ContainsAny(field, "0123456789")
+}
+
+func isDigits(field []byte) bool { return len(bytes.Trim(field, "0123456789")) == 0 }
+
+// width counts the numbers that end line, leaving a field for the word.
+func width(line []byte) int {
+	for n := 0; ; n++ {
+		rest, field := cutLastField(line)
+		if _, err := strconv.ParseFloat(view(field), 64); len(rest) == 0 || err != nil {
+			return n
+		}
+		line = rest
+	}
+}
+
+// commonWidth is the dimension of a file with no header: the commonest width among its first rows,
+// so that one odd row is blamed and not all the others. It is 0 if none is usable.
+func commonWidth(sample []byte) int {
+	votes, best := map[int]int{}, 0
+	lines := newLineScanner(bytes.NewReader(sample))
+	for counted := 0; counted < 100 && lines.Scan(); {
+		if n := width(lines.Bytes()); n > 0 && n <= mostDimensions {
+			counted++
+			if votes[n]++; votes[n] > votes[best] || votes[n] == votes[best] && n < best {
+				best = n
+			}
+		}
+	}
+	return best
+}
+
+// isText reports whether the rows after a header are text: they hold nothing else, or some of the
+// first end in numbers as raw floats do not.
+func isText(sample []byte, dim int) bool {
+	if printable(sample, "\t\r\n") {
+		return true
+	}
+	lines := newLineScanner(bytes.NewReader(sample))
+	for i := 0; i < 3 && lines.Scan() && bytes.IndexByte(lines.Bytes(), 0) < 0; i++ {
+		if n := width(lines.Bytes()); n >= 3 || n >= dim && i == 0 && len(lines.Bytes()) > 4 {
+			return true
+		}
+	}
+	return false
+}
+
+// printable reports whether b is UTF-8 with no ASCII control character but those allowed.
+func printable(b []byte, allowed string) bool {
+	return utf8.Valid(b) && !bytes.ContainsFunc(b, func(r rune) bool {
+		return r < ' ' && !bytes.ContainsRune([]byte(allowed), r)
+	})
+}
