@@ -1,0 +1,92 @@
+package preprocess
+
+import "time"
+
+// The limits past which a record is rejected.
+const (
+	MaxRecordBytes = 1 << 20
+	MaxTextLength  = 100_000 // code points
+)
+
+// An Op says what happened to a post.
+type Op string
+
+// The values of an event's op.
+const (
+	Create Op = "create"
+	Update Op = "update"
+	Delete Op = "delete"
+)
+
+// A Post is what a record says, whatever its platform. A field that is not known is empty;
+// the caller fills an empty ID and a zero Time from the record's source.
+type Post struct {
+	Platform string // "x", "bluesky", "mastodon", or empty
+	ID       string
+	AuthorID string
+	Lang     string
+	Text     string
+	Revision string // of an Update
+	RepostOf string // the original's ID
+	Op       Op
+	Time     time.Time
+	Kept     []byte // a JSON object of the fields that Options.Keep names, by path
+}
+
+// An Outcome is what becomes of a record.
+type Outcome uint8
+
+// Each record has exactly one of these outcomes.
+const (
+	Tagged Outcome = iota
+	Deleted
+	Skipped
+	Rejected
+)
+
+func (o Outcome) String() string {
+	return [...]string{"tagged", "deleted", "skipped", "rejected"}[o]
+}
+
+// A Verdict is a record's outcome and the reason for it.
+type Verdict struct {
+	Outcome Outcome
+	Reason  string // one of the Reason constants
+	Detail  string // why a record was rejected, in words; never the post's text
+}
+
+// The reasons, a fixed set that is fit for a metric's label.
+const (
+	ReasonPost     = "post"     // tagged
+	ReasonEdit     = "edit"     // tagged
+	ReasonDeletion = "deletion" // deleted
+
+	ReasonTombstone = "tombstone" // skipped, as are the next four
+	ReasonBlank     = "blank"
+	ReasonNotAPost  = "not_a_post"
+	ReasonPrivate   = "private"
+	ReasonLanguage  = "language"
+
+	ReasonBrokenJSON     = "broken_json" // rejected, as are the rest
+	ReasonNoText         = "no_text"
+	ReasonNotUTF8        = "not_utf8"
+	ReasonRecordTooLarge = "record_too_large"
+	ReasonTextTooLong    = "text_too_long"
+)
+
+// Options says how to read records.
+type Options struct {
+	Format         string   // "auto" (or empty), "json" or "text"
+	Languages      []string // tag only these, on every platform; "any" filters nothing
+	ModelLanguages []string // without Languages, an X post in another language is skipped
+	Keep           []string // paths of fields to copy into Post.Kept
+
+	// Where any JSON holds these fields, as dotted paths: "post.body", "langs.0".
+	TextPath, IDPath, AuthorPath, TimePath, LangPath string
+}
+
+func skipped(reason string) Verdict { return Verdict{Outcome: Skipped, Reason: reason} }
+
+func rejected(reason, detail string) Verdict {
+	return Verdict{Outcome: Rejected, Reason: reason, Detail: detail}
+}
