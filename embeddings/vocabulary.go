@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"github.com/zeebo/xxh3"
 )
@@ -135,7 +134,7 @@ func (v *Vocabulary) Bytes() []byte { return v.data }
 
 // key returns what the slot of word holds, less the offset of a long word.
 func (v *Vocabulary) key(word string) (head uint64, tail uint32) {
-	b, n := unsafe.Slice(unsafe.StringData(word), len(word)), uint(len(word))
+	b, n := stringBytes(word), uint(len(word))
 	switch { // overlapping loads gather the bytes with no loop
 	case n > shortWord:
 		return xxh3.HashStringSeed(word, v.seed) >> 32, longMark | uint32(n)

@@ -1,0 +1,128 @@
+package embeddings
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+// DialOptions say how to reach Redis. Only URL is required.
+type DialOptions struct {
+	URL                string // redis://, rediss:// for TLS, or unix://
+	Username, Password string // these beat the URL's
+	CAFile             string // PEM certificates trusted in place of the system's
+	CertFile, KeyFile  string // PEM client certificate and its key, for mutual TLS
+}
+
+// Dial returns a client for a Store or Publish, which connects on first use. The caller closes it.
+// No error repeats the URL, which may hold a password.
+func Dial(o DialOptions) (*redis.Client, error) {
+	options, err := redis.ParseURL(o.URL)
+	// An unescaped # would turn the start of a password into the port, which errors show.
+	if err != nil || strings.Contains(o.URL, "#") || !strings.Contains(o.URL, "://") {
+		return nil, errors.New("--redis: expected redis://[USER@]HOST[:PORT][/DB], or rediss:// for TLS; put a password in TWEETNER_REDIS_PASSWORD")
+	}
+	options.Username = cmp.Or(o.Username, options.Username)
+	options.Password = cmp.Or(o.Password, options.Password)
+	if options.Username != "" && options.Password == "" {
+		// go-redis would connect as the default user. The name is not shown: redis://PASSWORD@HOST is a common slip.
+		return nil, errors.New("--redis: a user is named but has no password; set TWEETNER_REDIS_PASSWORD or --redis-password-file")
+	}
+	if err := o.secure(options.TLSConfig); err != nil {
+		return nil, err
+	}
+	// The Store retries and logs for itself, at a limited rate.
+	logging.Disable()
+	options.MaxRetries, options.DialerRetries = -1, 1
+	options.ReadTimeout = cmp.Or(options.ReadTimeout, 5*time.Second)
+	options.Protocol, options.DisableIdentity = 2, true
+	return redis.NewClient(options), nil
+}
+
+func (o DialOptions) secure(config *tls.Config) error {
+	if config == nil && o.CAFile+o.CertFile+o.KeyFile != "" {
+		return errors.New("--redis: TLS files are set but the connection would be in the clear; use a rediss:// URL")
+	}
+	if o.CAFile != "" {
+		pem, err := os.ReadFile(o.CAFile)
+		if err != nil {
+			return fmt.Errorf("--redis-ca: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return fmt.Errorf("--redis-ca: %s holds no PEM certificate", o.CAFile)
+		}
+	}
+	if o.CertFile+o.KeyFile != "" {
+		pair, err := tls.LoadX509KeyPair(cmp.Or(o.CertFile, o.KeyFile), cmp.Or(o.KeyFile, o.CertFile))
+		if err != nil {
+			return fmt.Errorf("--redis-cert and --redis-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return nil
+}
+
+// ErrRefused marks a failure of Redis that waiting will not mend, such as a wrong password.
+var ErrRefused = errors.New("refused")
+
+// explain adds the server and the remedy to an error from go-redis, and marks those that are final.
+func explain(client *redis.Client, err error) error {
+	if err == nil {
+		return nil
+	}
+	options := client.Options()
+	// A server that does not know a command repeats its arguments, and those of AUTH are secret.
+	if before, _, cut := strings.Cut(err.Error(), ", with args beginning with"); cut {
+		return fmt.Errorf("redis at %s %w: %s; enable that command", options.Addr, ErrRefused, before)
+	}
+	if remedy := finalRemedy(err); remedy != "" {
+		return fmt.Errorf("redis at %s %w: %w; %s", options.Addr, ErrRefused, err, remedy)
+	}
+	switch {
+	case redis.IsOOMError(err):
+		err = fmt.Errorf("%w; raise maxmemory or set maxmemory-policy to allkeys-lru", err)
+	case options.TLSConfig == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		err = fmt.Errorf("%w; if the server wants TLS, use a rediss:// URL", err)
+	}
+	return fmt.Errorf("redis at %s: %w", options.Addr, err)
+}
+
+func finalRemedy(err error) string {
+	var (
+		untrusted *tls.CertificateVerificationError
+		notTLS    tls.RecordHeaderError
+		alert     *net.OpError
+	)
+	_, moved := redis.IsMovedError(err)
+	switch {
+	case redis.IsAuthError(err), redis.HasErrorPrefix(err, "AUTH "), redis.HasErrorPrefix(err, "invalid password"):
+		return "the password is wrong or missing: check the user and TWEETNER_REDIS_PASSWORD or --redis-password-file"
+	case redis.IsPermissionError(err):
+		return "a permission is missing: the user needs " + aclRules
+	case errors.As(err, &untrusted):
+		return "check the host name, and name the server's certificate authority with --redis-ca"
+	case errors.As(err, &notTLS):
+		return "the server does not speak TLS on this port"
+	case errors.As(err, &alert) && alert.Op == "remote error":
+		return "the server ended the TLS handshake: check --redis-cert and --redis-key"
+	case moved, redis.HasErrorPrefix(err, "CROSSSLOT"):
+		return "Redis Cluster is not supported; use a single server"
+	case redis.HasErrorPrefix(err, "DB index"):
+		return "check the database number in the URL"
+	case redis.HasErrorPrefix(err, "DENIED"):
+		return "give the server a password"
+	}
+	return ""
+}
