@@ -18,6 +18,7 @@ func newRoot() *cobra.Command {
 	}
 	for _, command := range []func() *cobra.Command{
 		// commands
+		newRetokenize,
 	} {
 		root.AddCommand(command())
 	}

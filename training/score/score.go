@@ -35,6 +35,18 @@ func spans(tags []string, typed bool) []Span {
 	return found
 }
 
+// Tags returns the IOB2 tags of n tokens that hold spans.
+func Tags(spans []Span, n int) []string {
+	tags := slices.Repeat([]string{"O"}, n)
+	for _, span := range spans {
+		tags[span.Start] = "B-" + span.Type
+		for i := span.Start + 1; i < span.End; i++ {
+			tags[i] = "I-" + span.Type
+		}
+	}
+	return tags
+}
+
 // Counts are the entities in the gold labels, those predicted, and those in both.
 type Counts struct {
 	Gold      int `json:"gold"`
