@@ -1,0 +1,5 @@
+//go:build !gpu
+
+package gpu
+
+func openDevice() (device, error) { return nil, ErrNotBuilt }
