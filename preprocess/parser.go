@@ -1,16 +1,150 @@
 package preprocess
 
-// A Parser reads records.
-type Parser struct{}
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
-// NewParser returns a parser.
-func NewParser(o Options) (*Parser, error) { return &Parser{}, nil }
+	"tweetner/internal/jsonindex"
+)
 
-// Reset frees the posts.
-func (p *Parser) Reset() {}
+type value = jsonindex.Value
 
-// Parse reads plain text.
+// A Parser reads records into posts. It belongs to one goroutine.
+type Parser struct {
+	options   Options
+	languages languageFilter
+	keep      []keptField
+
+	index jsonindex.Index
+	arena []byte // the strings that are not slices of their record
+}
+
+// NewParser returns a parser, or an error that names the option at fault.
+func NewParser(o Options) (*Parser, error) {
+	if !slices.Contains([]string{"", "auto", "json", "text"}, o.Format) {
+		return nil, fmt.Errorf("format %q is unknown; use auto, json or text", o.Format)
+	}
+	for _, path := range append([]string{o.TextPath, o.IDPath, o.AuthorPath, o.TimePath, o.LangPath}, o.Keep...) {
+		if strings.HasPrefix(path, "$.") || strings.HasPrefix(path, ".") || strings.Contains(path, "..") {
+			return nil, fmt.Errorf("field path %q is not keys and positions with dots between them, such as post.tags.0", path)
+		}
+	}
+	languages, err := newLanguageFilter(o.Languages, o.ModelLanguages)
+	if err != nil {
+		return nil, err
+	}
+	return &Parser{options: o, languages: languages, keep: newKeptFields(o.Keep)}, nil
+}
+
+// Reset frees the memory of the posts read so far, whose strings must not be used again.
+func (p *Parser) Reset() { p.arena = p.arena[:0] }
+
+// Parse reads one record; a nil record is a tombstone. The post is meaningful when the outcome is
+// Tagged or Deleted. Its strings are valid until Reset, and while the record is unchanged.
 func (p *Parser) Parse(record []byte, post *Post) Verdict {
-	*post = Post{Op: Create, Text: view(record)}
+	*post = Post{Op: Create}
+	verdict := p.read(record, post)
+	switch {
+	case verdict.Outcome != Tagged:
+		return verdict
+	case !utf8.ValidString(post.Text):
+		return rejected(ReasonNotUTF8, "the text is not UTF-8; convert it to UTF-8")
+	case !validFields(post):
+		return rejected(ReasonNotUTF8, "an id, language or kept field is not UTF-8; convert it to UTF-8")
+	case post.Op == Delete && post.ID == "":
+		return rejected(ReasonNoText, "the deletion names no post")
+	case post.Op == Delete:
+		return Verdict{Outcome: Deleted, Reason: ReasonDeletion}
+	case len(post.Text) > MaxTextLength && utf8.RuneCountInString(post.Text) > MaxTextLength:
+		return rejected(ReasonTextTooLong, "the text is over the limit of 100,000 characters")
+	case strings.TrimSpace(post.Text) == "":
+		return skipped(ReasonBlank)
+	case post.Op == Update:
+		return Verdict{Reason: ReasonEdit}
+	}
 	return Verdict{Reason: ReasonPost}
 }
+
+func validFields(post *Post) bool {
+	for _, field := range [...]string{post.ID, post.AuthorID, post.Lang, post.Revision, post.RepostOf, view(post.Kept)} {
+		if field != "" && !utf8.ValidString(field) {
+			return false
+		}
+	}
+	return true
+}
+
+// read fills in the post. Like the functions it calls, it returns the zero Verdict unless the
+// record is to be skipped or rejected.
+func (p *Parser) read(record []byte, post *Post) Verdict {
+	const registryHeader = 5 // a zero byte and the schema's number
+	switch {
+	case record == nil:
+		return skipped(ReasonTombstone)
+	case len(record) > MaxRecordBytes:
+		return rejected(ReasonRecordTooLarge, TooLarge)
+	case len(record) > 0 && record[0] == 0:
+		if record = record[min(registryHeader, len(record)):]; !OpensObject(record) {
+			return rejected(ReasonBrokenJSON, "the record has a Schema Registry header but no JSON after it; Avro and Protobuf are not read")
+		}
+		return p.readJSON(record, post)
+	}
+	record = bytes.TrimPrefix(record, []byte("\ufeff"))
+	if p.options.Format == "json" && len(bytes.TrimSpace(record)) > 0 || p.options.Format != "text" && OpensObject(record) {
+		return p.readJSON(record, post)
+	}
+	post.Text = view(record)
+	return Verdict{}
+}
+
+// TooLarge is the Detail of a record that is over MaxRecordBytes.
+const TooLarge = "the record is over the limit of 1 MiB"
+
+// OpensObject reports whether the format "auto" reads record as JSON.
+func OpensObject(record []byte) bool {
+	isSpace := func(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
+	s := view(record)
+	i := skip(s, 0, isSpace)
+	if byteAt(s, i) != '{' {
+		return false
+	}
+	next := byteAt(s, skip(s, i+1, isSpace))
+	return next == '"' || next == '}'
+}
+
+func (p *Parser) readJSON(record []byte, post *Post) Verdict {
+	root, err := p.index.Parse(record)
+	if err != nil {
+		return rejected(ReasonBrokenJSON, err.Error())
+	}
+	var top payload
+	top.collect(root)
+	if top.schema.Exists() && top.payload.Exists() && !top.text.Exists() { // Kafka Connect
+		switch top.payload.Kind() {
+		case jsonindex.Null:
+			return skipped(ReasonTombstone)
+		case jsonindex.String:
+			inner := top.payload.Text(&p.arena)
+			if OpensObject(inner) {
+				return p.readJSON(inner, post)
+			}
+			post.Text = view(inner)
+			return Verdict{}
+		}
+		top.collect(top.payload)
+	}
+	if top.isMastodonFrame() {
+		return p.readMastodonFrame(&top, post)
+	}
+	return p.readPayload(&top, post)
+}
+
+// text returns a string or a number's digits, and "" for any other value.
+func (p *Parser) text(v value) string { return view(v.Text(&p.arena)) }
+
+// either returns the text of the first value that has any.
+func (p *Parser) either(a, b value) string { return cmp.Or(p.text(a), p.text(b)) }

@@ -1,0 +1,124 @@
+package preprocess
+
+import (
+	"cmp"
+	"html"
+	"strings"
+)
+
+const platformMastodon = "mastodon"
+
+func (o *payload) isMastodon() bool {
+	return isObject(o.account) && (o.visibility.Exists() || o.spoiler.Exists()) &&
+		(o.content.Exists() || o.spoiler.Exists() || o.reblog.Exists())
+}
+
+// isMastodonNotice recognises a notification or an account. It is asked only of JSON with no text.
+func (o *payload) isMastodonNotice() bool {
+	return o.root.Get("acct").Exists() || o.account.Get("acct").Exists() && o.root.Get("type").Exists()
+}
+
+func (o *payload) isMastodonFrame() bool {
+	if !isString(o.event) || o.text.Exists() {
+		return false
+	}
+	return isString(o.payload) || !isObject(o.payload) && (o.stream.At(0).Exists() || o.event.Is("filters_changed"))
+}
+
+func (p *Parser) readMastodonFrame(o *payload, post *Post) Verdict {
+	switch {
+	case o.event.Is("delete"):
+		post.Platform, post.Op, post.ID = platformMastodon, Delete, p.text(o.payload)
+		return Verdict{}
+	case o.event.Is("update"), o.event.Is("status.update"):
+		return p.readJSON(o.payload.Text(&p.arena), post)
+	}
+	return skipped(ReasonNotAPost)
+}
+
+func isPublic(visibility value) bool { return visibility.Is("public") || visibility.Is("unlisted") }
+
+func (p *Parser) readMastodon(o *payload, post *Post) reading {
+	original := o
+	if isObject(o.reblog) {
+		original = &payload{}
+		original.collect(o.reblog)
+		post.RepostOf = p.text(original.id)
+	}
+	if !isPublic(o.visibility) || !isPublic(cmp.Or(original.visibility, o.visibility)) {
+		return reading{skip: ReasonPrivate}
+	}
+	post.Platform, post.ID, post.AuthorID = platformMastodon, p.text(o.id), p.text(o.account.Get("id"))
+	post.Time = parseTime(p.text(o.createdAt))
+	if post.Revision = p.text(o.editedAt); post.Revision != "" {
+		post.Op = Update
+	}
+	warning, content := p.text(original.spoiler), p.text(original.content)
+	start := len(p.arena)
+	p.arena = appendPlainText(append(p.arena, warning...), content, warning != "")
+	post.Text = view(p.arena[start:])
+	r := reading{hasText: isString(original.content) || warning != "", lang: original.language}
+	if !isString(r.lang) {
+		r.lang = o.language
+	}
+	return r
+}
+
+// appendPlainText appends the text of a status's HTML, after a blank line if it follows other text.
+// Paragraphs are a blank line apart. Links keep their whole text, the parts that clients hide included.
+func appendPlainText(dst []byte, markup string, follows bool) []byte {
+	breaks := 2 // owed before the next text
+	for markup != "" {
+		text := markup[:textEnd(markup)]
+		markup = markup[len(text):]
+		if text != "" && (breaks == 0 || strings.TrimSpace(text) != "") {
+			for ; follows && breaks > 0; breaks-- {
+				dst = append(dst, '\n')
+			}
+			dst, breaks, follows = append(dst, html.UnescapeString(text)...), 0, true
+		}
+		if markup == "" {
+			break
+		}
+		var w shortWord
+		name := strings.TrimPrefix(markup[1:], "/")
+		switch string(w.lower(name[:skip(name, 0, isAlnum)])) {
+		case "br":
+			breaks++
+		case "li", "div":
+			breaks = max(breaks, 1)
+		case "p", "blockquote", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6":
+			breaks = max(breaks, 2)
+		}
+		markup = markup[tagEnd(markup):]
+	}
+	return dst
+}
+
+// textEnd returns where the first tag of markup starts.
+func textEnd(markup string) int {
+	for i := range len(markup) {
+		if next := byteAt(markup, i+1); markup[i] == '<' && (isLetter(next) || next == '/' || next == '!') {
+			return i
+		}
+	}
+	return len(markup)
+}
+
+// tagEnd returns the length of the tag that markup opens with.
+func tagEnd(markup string) int {
+	var quote byte
+	for i := 1; i < len(markup); i++ {
+		switch b := markup[i]; {
+		case quote != 0:
+			if b == quote {
+				quote = 0
+			}
+		case (b == '"' || b == '\'') && markup[i-1] == '=':
+			quote = b
+		case b == '>':
+			return i + 1
+		}
+	}
+	return len(markup)
+}

@@ -1,0 +1,227 @@
+package preprocess
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"tweetner/internal/jsonindex"
+)
+
+// A payload is a JSON object, with the members that tell the platforms apart found in one pass.
+type payload struct {
+	root value
+
+	text, id, authorID, createdAt, lang value // any JSON
+
+	schema, payload, event, stream value // wrappers
+
+	idStr, user, fullText, extended, retweeted, editHistory, deletion value // X v1.1
+	data, includes                                                    value // X v2
+	did, kind, timeUS, commit                                         value // Bluesky
+	account, content, visibility, spoiler, reblog, editedAt, language value // Mastodon
+}
+
+func (o *payload) collect(root value) {
+	*o = payload{root: root}
+	for key, member := range root.Members() {
+		if field := o.field(key); field != nil {
+			*field = member
+		}
+	}
+}
+
+func (o *payload) field(key []byte) *value {
+	switch string(key) {
+	case "text":
+		return &o.text
+	case "id":
+		return &o.id
+	case "author_id":
+		return &o.authorID
+	case "created_at":
+		return &o.createdAt
+	case "lang":
+		return &o.lang
+	case "schema":
+		return &o.schema
+	case "payload":
+		return &o.payload
+	case "event":
+		return &o.event
+	case "stream":
+		return &o.stream
+	case "id_str":
+		return &o.idStr
+	case "user":
+		return &o.user
+	case "full_text":
+		return &o.fullText
+	case "extended_tweet":
+		return &o.extended
+	case "retweeted_status":
+		return &o.retweeted
+	case "edit_history":
+		return &o.editHistory
+	case "delete":
+		return &o.deletion
+	case "data":
+		return &o.data
+	case "includes":
+		return &o.includes
+	case "did":
+		return &o.did
+	case "kind":
+		return &o.kind
+	case "time_us":
+		return &o.timeUS
+	case "commit":
+		return &o.commit
+	case "account":
+		return &o.account
+	case "content":
+		return &o.content
+	case "visibility":
+		return &o.visibility
+	case "spoiler_text":
+		return &o.spoiler
+	case "reblog":
+		return &o.reblog
+	case "edited_at":
+		return &o.editedAt
+	case "language":
+		return &o.language
+	}
+	return nil
+}
+
+func isString(v value) bool { return v.Kind() == jsonindex.String }
+func isObject(v value) bool { return v.Kind() == jsonindex.Object }
+
+// A reading is what a platform's rules find besides the fields of the Post.
+type reading struct {
+	skip     string // the reason, if the record is to be skipped
+	hasText  bool
+	lang     value // a language tag, or a list of them
+	detected bool  // the platform worked out the language; the author did not declare it
+}
+
+// readPayload applies the rules of the payload's platform, then the configured paths.
+func (p *Parser) readPayload(o *payload, post *Post) Verdict {
+	var r reading
+	switch {
+	case o.isXv1():
+		r = p.readXv1(o, post)
+	case o.isJetstream():
+		r = p.readJetstream(o, post)
+	case o.isMastodon():
+		r = p.readMastodon(o, post)
+	case o.isXv2():
+		r = p.readXv2(o, post)
+	default:
+		r = p.readAnyJSON(o, post)
+	}
+	if r.skip != "" {
+		return skipped(r.skip)
+	}
+	if post.Op != Delete {
+		p.applyPaths(o.root, post, &r)
+		if !r.hasText {
+			return p.withoutText(o)
+		}
+		post.Lang = p.text(cmp.Or(r.lang.At(0), r.lang))
+		if !p.wantsLanguage(r) {
+			return skipped(ReasonLanguage)
+		}
+	}
+	post.Kept = p.kept(o.root)
+	return Verdict{}
+}
+
+// readAnyJSON reads each field whose path is not configured from its usual name.
+func (p *Parser) readAnyJSON(o *payload, post *Post) (r reading) {
+	if p.options.TextPath == "" {
+		r.hasText = p.setText(post, o.text)
+	}
+	if p.options.IDPath == "" {
+		post.ID = p.text(o.id)
+	}
+	if p.options.AuthorPath == "" {
+		post.AuthorID = p.text(o.authorID)
+	}
+	if p.options.TimePath == "" {
+		post.Time = parseTime(p.text(o.createdAt))
+	}
+	if p.options.LangPath == "" {
+		r.lang = o.lang
+	}
+	return r
+}
+
+// setText gives the post the first of the values that is a string, and reports whether any is.
+func (p *Parser) setText(post *Post, choices ...value) bool {
+	for _, v := range choices {
+		if isString(v) {
+			post.Text = p.text(v)
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Parser) applyPaths(root value, post *Post, r *reading) {
+	r.hasText = p.setText(post, root.Find(p.options.TextPath)) || r.hasText
+	post.ID = cmp.Or(p.text(root.Find(p.options.IDPath)), post.ID)
+	post.AuthorID = cmp.Or(p.text(root.Find(p.options.AuthorPath)), post.AuthorID)
+	if t := parseTime(p.text(root.Find(p.options.TimePath))); !t.IsZero() {
+		post.Time = t
+	}
+	if lang := root.Find(p.options.LangPath); lang.Exists() {
+		r.lang, r.detected = lang, false
+	}
+}
+
+// withoutText tells a platform's other records, which are skipped, from JSON that is not understood.
+func (p *Parser) withoutText(o *payload) Verdict {
+	switch {
+	case o.data.At(0).Get("text").Exists():
+		return rejected(ReasonNoText, "the record is a page of several posts; `tweetner feed` splits a page into records")
+	case o.isXNotice() || o.isMastodonNotice():
+		return skipped(ReasonNotAPost)
+	}
+	return rejected(ReasonNoText, fmt.Sprintf("the JSON has no string at %q; name the text's field with --text-path",
+		cmp.Or(p.options.TextPath, "text")))
+}
+
+type keptField struct {
+	path  string
+	label []byte // the path as a JSON key, and a colon
+}
+
+func newKeptFields(paths []string) []keptField {
+	var fields []keptField
+	for i, path := range paths {
+		if !slices.Contains(paths[:i], path) {
+			label, _ := json.Marshal(path) // a string always marshals
+			fields = append(fields, keptField{path, append(label, ':')})
+		}
+	}
+	return fields
+}
+
+// kept returns the object of those kept fields that the payload has, or nil if it has none.
+func (p *Parser) kept(root value) []byte {
+	start, separator := len(p.arena), byte('{')
+	for _, field := range p.keep {
+		if v := root.Find(field.path); v.Exists() {
+			p.arena = v.AppendCompact(append(append(p.arena, separator), field.label...))
+			separator = ','
+		}
+	}
+	if separator == '{' {
+		return nil
+	}
+	p.arena = append(p.arena, '}')
+	return slices.Clip(p.arena[start:])
+}
