@@ -1,0 +1,180 @@
+// Package cpu serves a network in int8 on the processor, with AVX-512 VNNI,
+// AVX2 or portable Go kernels that all give package quant's exact results.
+//
+// The fastest kernels that the processor has are used. GODEBUG=cpu.avx512f=off
+// selects AVX2, and GODEBUG=cpu.avx2=off portable Go.
+package cpu
+
+import (
+	"unsafe"
+
+	"tweetner/tagger"
+	"tweetner/tagger/quant"
+)
+
+//go:generate go run ./generate -out kernels_amd64.s
+
+const (
+	// offset makes an int8 activation unsigned, as the multiply instructions need.
+	offset = 0x80
+	// line is a cache line. Rows of activations and panels of weights start on one.
+	line = 64
+	// blockTokens go through every layer together: few enough that their
+	// activations stay in L2, and enough to pay for bringing weights into L1.
+	blockTokens = 480
+	// overrun is how many rows past its last token a kernel may touch.
+	overrun = 6
+)
+
+// kernels is one implementation of the layers.
+type kernels struct {
+	name   string
+	layer  func(l *quant.Layer, last bool) layer
+	gather func(dst []byte, dim int, rows []int32, hot, cold []int8)
+}
+
+// layer is a quant.Layer laid out for one set of kernels. Activations are
+// [tokens+overrun][stride(units)], each with offset added.
+type layer interface {
+	hidden(in, out []byte, places []place)
+	// last writes [tokens][Out] and may spill into overrun*Out+line more values.
+	last(in []byte, scores []float32, places []place)
+}
+
+// place says where a token is in its post, which is all that a window needs.
+type place struct{ index, length int32 }
+
+func stride(units int) int { return (units + line - 1) / line * line }
+
+// Kernels names the kernels that New uses: "avx512-vnni", "avx2" or "portable".
+func Kernels() string { return available()[0].name }
+
+// New quantises net for this processor. hot is [rows][net.Dim()] and is not copied.
+func New(net *tagger.Network, hot []int8) (tagger.Backend, error) {
+	return newBackend(available()[0], net, hot)
+}
+
+type backend struct {
+	kernels
+	layers                   []layer
+	hot                      []int8
+	dim, tags, widest, reach int
+}
+
+func newBackend(k kernels, net *tagger.Network, hot []int8) (tagger.Backend, error) {
+	q, err := quant.New(net)
+	if err != nil {
+		return nil, err
+	}
+	b := &backend{kernels: k, hot: hot, dim: net.Dim(), tags: net.Outputs(), reach: net.Reach()}
+	for i := range q.Layers {
+		b.layers = append(b.layers, k.layer(&q.Layers[i], i == len(q.Layers)-1))
+		b.widest = max(b.widest, q.Layers[i].In)
+	}
+	return b, nil
+}
+
+func (b *backend) Close() error { return nil }
+
+func (b *backend) NewRunner() (tagger.Runner, error) {
+	block := max(blockTokens, 8*b.reach)
+	rows := block + 2*b.reach + overrun
+	return &runner{
+		backend: b,
+		block:   block,
+		x:       aligned[byte](rows * stride(b.widest)),
+		y:       aligned[byte](rows * stride(b.widest)),
+		scores:  aligned[float32](rows*b.tags + line),
+		places:  make([]place, 0, rows),
+	}, nil
+}
+
+type runner struct {
+	*backend
+	block  int
+	x, y   []byte
+	scores []float32
+	places []place
+}
+
+// Forward takes the batch through the network a block at a time. A block holds
+// whole posts, or a piece of one long post.
+func (r *runner) Forward(b *tagger.Batch, scores []float32) error {
+	if err := b.Check(r.dim, len(r.hot)/r.dim, r.tags, scores); err != nil {
+		return err
+	}
+	for bounds := b.Bounds; len(bounds) > 1; {
+		start, posts := int(bounds[0]), 0
+		r.places = r.places[:0]
+		for posts+1 < len(bounds) && int(bounds[posts+1])-start <= r.block {
+			r.addPost(int(bounds[posts+1] - bounds[posts]))
+			posts++
+		}
+		if posts == 0 {
+			r.longPost(b, start, int(bounds[1]), scores)
+		} else if len(r.places) > 0 {
+			copy(scores[start*r.tags:], r.run(b, start))
+		}
+		bounds = bounds[max(posts, 1):]
+	}
+	return nil
+}
+
+// longPost runs each piece of a post with the network's reach of tokens on both
+// sides, whose own scores it drops, so that cutting changes nothing.
+func (r *runner) longPost(b *tagger.Batch, start, end int, scores []float32) {
+	for piece := start; piece < end; piece += r.block {
+		pieceEnd := min(piece+r.block, end)
+		from, to := max(piece-r.reach, start), min(pieceEnd+r.reach, end)
+		r.places = r.places[:0]
+		r.addPost(to - from)
+		copy(scores[piece*r.tags:pieceEnd*r.tags], r.run(b, from)[(piece-from)*r.tags:])
+	}
+}
+
+func (r *runner) addPost(length int) {
+	r.places = r.places[:len(r.places)+length]
+	post := r.places[len(r.places)-length:]
+	for i := range post {
+		post[i] = place{int32(i), int32(length)}
+	}
+}
+
+// run returns the scores of the tokens that r.places describes, from token start on.
+func (r *runner) run(b *tagger.Batch, start int) []float32 {
+	tokens := len(r.places)
+	clear(r.places[tokens : tokens+overrun]) // in an empty post, a window reads only the border
+	x, y := r.x, r.y
+	r.gather(x, r.dim, b.Rows[start:start+tokens], r.hot, b.Cold)
+	for _, l := range r.layers[:len(r.layers)-1] {
+		l.hidden(x, y, r.places)
+		x, y = y, x
+	}
+	r.layers[len(r.layers)-1].last(x, r.scores, r.places)
+	return r.scores[:tokens*r.tags]
+}
+
+// gather copies table rows into activations.
+func gather(dst []byte, dim int, rows []int32, hot, cold []int8) {
+	b := tagger.Batch{Rows: rows, Cold: cold}
+	for t := range rows {
+		to := dst[t*stride(dim):][:dim]
+		for i, v := range b.Row(t, hot, dim)[:len(to)] {
+			to[i] = byte(v) ^ offset
+		}
+	}
+}
+
+// borderRow is l's border as a row of activations.
+func borderRow(l *quant.Layer) []byte {
+	row := aligned[byte](stride(l.In))
+	gather(row, l.In, []int32{0}, l.Border, nil)
+	return row
+}
+
+// aligned returns n zeros that start on a cache line.
+func aligned[T byte | int8 | int32 | float32](n int) []T {
+	s := make([]T, n+line)
+	skip := -uintptr(unsafe.Pointer(&s[0])) % line / unsafe.Sizeof(s[0])
+	return s[skip:][:n]
+}

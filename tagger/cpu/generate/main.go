@@ -1,0 +1,190 @@
+// Command generate writes package cpu's assembly with avo.
+package main
+
+import (
+	"fmt"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func main() {
+	asm.Package("tweetner/tagger/cpu")
+	c := newConstants()
+	for _, k := range []kernel{
+		{name: "hiddenVNNI", vnni: true, hidden: true, tiles: []int{6, 2}},
+		{name: "lastVNNI", vnni: true, tiles: []int{6}},
+		{name: "hiddenAVX2", hidden: true, tiles: []int{3}},
+		{name: "lastAVX2", tiles: []int{6}},
+	} {
+		k.constants = c
+		k.generate()
+	}
+	gather(c)
+	asm.Generate()
+}
+
+// kernel multiplies a block of tokens by one panel of weights, a tile of tokens
+// at a time. A tile's sums stay in registers from the bias to the stored result.
+type kernel struct {
+	constants
+	name   string
+	vnni   bool  // AVX-512 VNNI, else AVX2
+	hidden bool  // requantises four registers a token; else stores one of scores
+	tiles  []int // tokens a tile; the smaller tiles finish a block
+
+	in, out, places, tokens reg.GPVirtual // each advances a tile at a time
+}
+
+// bytes is the size of a vector register.
+func (k *kernel) bytes() int {
+	if k.vnni {
+		return 64
+	}
+	return 32
+}
+
+func (k *kernel) vector() reg.VecVirtual {
+	if k.vnni {
+		return asm.ZMM()
+	}
+	return asm.YMM()
+}
+
+func (k *kernel) load(from operand.Mem) reg.VecVirtual {
+	v := k.vector()
+	asm.VMOVUPS(from, v)
+	return v
+}
+
+// field is the address of one of the job's fields.
+func field(name string) operand.Mem {
+	f, err := asm.Param("j").Field(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return f.Addr
+}
+
+func loadField(name string) reg.GPVirtual {
+	r := asm.GP64()
+	asm.MOVQ(field(name), r)
+	return r
+}
+
+func at(base reg.Register, displacement int) operand.Mem {
+	return operand.Mem{Base: base, Disp: displacement}
+}
+
+// labels gives each tile size its own jump targets.
+type labels int
+
+func (l labels) ref(name string) operand.LabelRef {
+	return operand.LabelRef(fmt.Sprintf("%s%d", name, l))
+}
+
+func (l labels) here(name string) { asm.Label(string(l.ref(name))) }
+
+func (k *kernel) generate() {
+	asm.Implement(k.name)
+	asm.Attributes(asm.NOSPLIT)
+	k.in, k.out, k.places, k.tokens = loadField("in"), loadField("out"), loadField("places"), loadField("tokens")
+	for i, rows := range k.tiles {
+		l, leave := labels(rows), 0
+		if i+1 < len(k.tiles) {
+			leave = rows - k.tiles[i+1]
+		}
+		l.here("tile")
+		asm.CMPQ(k.tokens, operand.Imm(uint64(leave)))
+		asm.JLE(l.ref("done"))
+		sums := k.multiply(l, rows)
+		k.finish(l, sums)
+		for range rows {
+			asm.ADDQ(field("inStride"), k.in)
+		}
+		asm.ADDQ(operand.Imm(uint64(8*rows)), k.places)
+		asm.SUBQ(operand.Imm(uint64(rows)), k.tokens)
+		asm.JMP(l.ref("tile"))
+		l.here("done")
+	}
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+// multiply returns a tile's sums, [rows][registers].
+func (k *kernel) multiply(l labels, rows int) [][]reg.VecVirtual {
+	registers := 1
+	if k.hidden {
+		registers = 4
+	}
+	asm.Comment("Start from the bias.")
+	bias := loadField("bias")
+	sums := make([][]reg.VecVirtual, rows)
+	for r := range sums {
+		for v := range registers {
+			sums[r] = append(sums[r], k.load(at(bias, v*k.bytes())))
+		}
+	}
+	var ones reg.VecVirtual
+	if !k.vnni {
+		ones = k.load(k.wordOnes)
+	}
+	weights, distance := loadField("weights"), loadField("reach")
+	asm.NEGQ(distance)
+
+	l.here("neighbour")
+	inputs := k.neighbours(rows, distance)
+	i := asm.GP64()
+	asm.XORL(i.As32(), i.As32())
+	l.here("quad")
+	w := make([]operand.Op, registers)
+	for v := range w {
+		w[v] = at(weights, v*k.bytes())
+		if k.vnni || !k.hidden { // AVX2's hidden tile has no register to spare
+			w[v] = k.load(at(weights, v*k.bytes()))
+		}
+	}
+	for r, row := range sums {
+		x := k.vector()
+		asm.VPBROADCASTD(operand.Mem{Base: inputs[r], Index: i, Scale: 1}, x)
+		for v, sum := range row {
+			if k.vnni {
+				asm.VPDPBUSD(w[v], x, sum)
+				continue
+			}
+			pairs := k.vector()
+			asm.VPMADDUBSW(w[v], x, pairs)
+			asm.VPMADDWD(ones, pairs, pairs)
+			asm.VPADDD(pairs, sum, sum)
+		}
+	}
+	asm.ADDQ(operand.U32(registers*k.bytes()), weights)
+	asm.ADDQ(operand.Imm(4), i)
+	asm.CMPQ(i, field("depth"))
+	asm.JL(l.ref("quad"))
+	asm.ADDQ(field("dilation"), distance)
+	asm.CMPQ(distance, field("reach"))
+	asm.JLE(l.ref("neighbour"))
+	return sums
+}
+
+// neighbours returns the input row at a distance from each of a tile's tokens.
+func (k *kernel) neighbours(rows int, distance reg.GPVirtual) []reg.GPVirtual {
+	asm.Comment("Point at each token's neighbour, or at the border outside its post.")
+	inputs := []reg.GPVirtual{loadField("inStride")}
+	asm.IMULQ(distance, inputs[0])
+	asm.ADDQ(k.in, inputs[0])
+	for r := 1; r < rows; r++ {
+		inputs = append(inputs, loadField("inStride"))
+		asm.ADDQ(inputs[r-1], inputs[r])
+	}
+	for r, input := range inputs {
+		index := asm.GP32()
+		asm.MOVL(at(k.places, 8*r), index)
+		asm.ADDL(distance.As32(), index)
+		asm.CMPL(index, at(k.places, 8*r+4))
+		asm.CMOVQCC(field("border"), input)
+	}
+	return inputs
+}

@@ -1,0 +1,138 @@
+package cpu
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"tweetner/tagger/quant"
+)
+
+// available lists the kernels that this processor can run, fastest first.
+func available() []kernels {
+	var list []kernels
+	if x := &cpu.X86; x.HasAVX2 {
+		if x.HasAVX512F && x.HasAVX512BW && x.HasAVX512VNNI {
+			list = append(list, kernels{"avx512-vnni", vectors{16, hiddenVNNI, lastVNNI}.layer, gatherVectors})
+		}
+		list = append(list, kernels{"avx2", vectors{8, hiddenAVX2, lastAVX2}.layer, gatherVectors})
+	}
+	return append(list, portable())
+}
+
+// job is one call of a kernel: one panel of a layer's outputs, for a block of tokens.
+type job struct {
+	in, border          *byte
+	places              *place
+	weights             *int8
+	bias                *int32
+	scale, gain, keep   *float32
+	out                 unsafe.Pointer
+	tokens              int
+	inStride, outStride int // bytes
+	depth               int // bytes of a row to multiply, a multiple of quad
+	reach, dilation     int // a window runs from -reach to reach
+	column              int // the panel's first output
+	activation          int
+	residual            bool
+}
+
+//go:noescape
+func hiddenVNNI(j job)
+
+//go:noescape
+func lastVNNI(j job)
+
+//go:noescape
+func hiddenAVX2(j job)
+
+//go:noescape
+func lastAVX2(j job)
+
+//go:noescape
+func gatherAVX2(dst *byte, stride, dim int, rows []int32, hot, cold *int8)
+
+func gatherVectors(dst []byte, dim int, rows []int32, hot, cold []int8) {
+	if dim < 32 { // shorter than a vector
+		gather(dst, dim, rows, hot, cold)
+		return
+	}
+	gatherAVX2(&dst[0], stride(dim), dim, rows, unsafe.SliceData(hot), unsafe.SliceData(cold))
+}
+
+// quad is how many inputs one 32-bit lane multiplies at once.
+const quad = 4
+
+// vectors is a pair of assembly kernels with so many 32-bit lanes a register.
+type vectors struct {
+	lanes        int
+	hidden, last func(job)
+}
+
+type vectorLayer struct {
+	kernel func(job)
+	panels []job
+}
+
+// layer cuts l into panels: four registers of outputs for a hidden layer, one
+// for the last. A panel's weights are [Width][depth/quad][slots][quad].
+func (v vectors) layer(l *quant.Layer, last bool) layer {
+	kernel, slots, outStride := v.hidden, 4*v.lanes, stride(l.Out)
+	// The pack instructions interleave four registers within each 128 bits.
+	// Outputs take their slots in the order that this undoes.
+	slotOf := func(o int) int { return o/4%4*v.lanes + o/16*4 + o%4 }
+	if last {
+		kernel, slots, outStride = v.last, v.lanes, 4*l.Out
+		slotOf = func(o int) int { return o }
+	}
+	depth := (l.In + quad - 1) / quad * quad
+	border := borderRow(l)
+	vl := &vectorLayer{kernel: kernel}
+	for first := 0; first < l.Out; first += slots {
+		weights, bias := aligned[int8](l.Width*depth*slots), aligned[int32](slots)
+		scale, gain, keep := aligned[float32](slots), aligned[float32](slots), aligned[float32](slots)
+		for o := first; o < min(first+slots, l.Out); o++ {
+			slot := slotOf(o - first)
+			bias[slot], scale[slot] = l.Bias[o], l.Scale[o]
+			if l.Gain != nil {
+				gain[slot] = l.Gain[o]
+			}
+			if l.Keep != nil {
+				keep[slot] = l.Keep[o] / (1 << 24) // the kernel widens an input into a lane's top byte
+			}
+			for k := range l.Width {
+				for i := range l.In {
+					w := l.W[(k*l.In+i)*l.Out+o]
+					weights[(k*depth+i/quad*quad)*slots+slot*quad+i%quad] = w
+					bias[slot] -= offset * int32(w)
+				}
+			}
+		}
+		vl.panels = append(vl.panels, job{
+			border: &border[0], weights: &weights[0], bias: &bias[0], scale: &scale[0], gain: &gain[0], keep: &keep[0],
+			inStride: stride(l.In), outStride: outStride, depth: depth,
+			reach: l.Width / 2 * l.Dilation, dilation: l.Dilation,
+			column: first, activation: int(l.Activation), residual: l.Residual,
+		})
+	}
+	return vl
+}
+
+func (v *vectorLayer) hidden(in, out []byte, places []place) {
+	for i := range v.panels {
+		v.run(v.panels[i], in, unsafe.Pointer(&out[v.panels[i].column]), places)
+	}
+}
+
+// last runs the panels backwards: the final one spills over into the next
+// token's first scores, which the first panel then writes.
+func (v *vectorLayer) last(in []byte, scores []float32, places []place) {
+	for i := len(v.panels) - 1; i >= 0; i-- {
+		v.run(v.panels[i], in, unsafe.Pointer(&scores[v.panels[i].column]), places)
+	}
+}
+
+func (v *vectorLayer) run(j job, in []byte, out unsafe.Pointer, places []place) {
+	j.in, j.out, j.places, j.tokens = &in[0], out, &places[0], len(places)
+	v.kernel(j)
+}

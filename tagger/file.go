@@ -1,0 +1,154 @@
+package tagger
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"tweetner/embeddings"
+	"tweetner/postproc"
+)
+
+// manifest is the section that holds, as JSON, all of a model but its arrays.
+// A new field is omitted when empty, so that existing models keep their IDs.
+type manifest struct {
+	Name      string          `json:"name"`
+	Tags      []string        `json:"tags"`
+	Languages []string        `json:"languages,omitempty"`
+	Method    postproc.Method `json:"method"`
+	Slope     float32         `json:"calibration_slope"`
+	Bias      float32         `json:"calibration_bias"`
+	Dim       int             `json:"dim"`
+	TableHash string          `json:"table_hash"`
+	Buckets   int             `json:"feature_buckets"`
+	Layers    []layerShape    `json:"layers,omitempty"`
+}
+
+type layerShape struct {
+	In         int        `json:"in"`
+	Out        int        `json:"out"`
+	Width      int        `json:"width"`
+	Dilation   int        `json:"dilation"`
+	Activation Activation `json:"activation"`
+	Residual   bool       `json:"residual"`
+}
+
+const manifestSection = "manifest"
+
+func (m *Model) manifest() manifest {
+	h := manifest{
+		Name: m.Name, Tags: m.Tags, Languages: m.Languages,
+		Method: m.Decoding.Method, Slope: m.Decoding.Calibration.Slope, Bias: m.Decoding.Calibration.Bias,
+		Dim: m.Table.Dim, TableHash: hex.EncodeToString(m.Table.Hash[:]), Buckets: m.Features.Buckets,
+	}
+	for _, l := range m.Network.Layers {
+		h.Layers = append(h.Layers, layerShape{l.In, l.Out, l.Width, l.Dilation, l.Activation, l.Residual})
+	}
+	return h
+}
+
+// model returns the model that h describes, with no arrays yet.
+func (h *manifest) model() (*Model, error) {
+	m := &Model{
+		Name: h.Name, Tags: h.Tags, Languages: h.Languages,
+		Decoding: postproc.Decoding{Method: h.Method, Calibration: postproc.Calibration{Slope: h.Slope, Bias: h.Bias}},
+		Table:    embeddings.Table{Dim: h.Dim}, Features: Features{Buckets: h.Buckets},
+	}
+	hash, err := hex.DecodeString(h.TableHash)
+	if err != nil || len(hash) != len(m.Table.Hash) {
+		return nil, damaged("the table's hash is not %d hexadecimal digits", 2*len(m.Table.Hash))
+	}
+	copy(m.Table.Hash[:], hash)
+	if len(h.Layers) > MaxLayers {
+		return nil, fmt.Errorf("the network has %d layers; the limit is %d", len(h.Layers), MaxLayers)
+	}
+	for _, l := range h.Layers {
+		m.Network.Layers = append(m.Network.Layers, Layer{In: l.In, Out: l.Out, Width: l.Width, Dilation: l.Dilation, Activation: l.Activation, Residual: l.Residual})
+	}
+	return m, nil
+}
+
+// arrays lists the model's arrays in the file's order.
+func (m *Model) arrays() []array {
+	list := []array{floats("transitions", &m.Decoding.Transitions), floats("input.scale", &m.Network.InputScale)}
+	for i := range m.Network.Layers {
+		l, name := &m.Network.Layers[i], fmt.Sprintf("layer%d.", i+1)
+		list = append(list, floats(name+"weights", &l.W), floats(name+"bias", &l.B), floats(name+"border", &l.Border), floats(name+"range", &l.Range))
+	}
+	vocabulary := array{"vocabulary", func() []byte { return m.Vocabulary.Bytes() }, func(data []byte) (err error) {
+		if m.Vocabulary, err = embeddings.OpenVocabulary(data); err == nil {
+			m.Table.Rows = m.Vocabulary.Len()
+		}
+		return err
+	}}
+	return append(list, vocabulary, int8s("feature.rows", &m.Features.Rows), int8s("table.rows", &m.Table.Data))
+}
+
+func (m *Model) sections() []section {
+	text, _ := json.Marshal(m.manifest()) // fails only on a NaN, which Validate refuses
+	sections := []section{{manifestSection, text}}
+	for _, a := range m.arrays() {
+		if data := a.encode(); len(data) > 0 {
+			sections = append(sections, section{a.name, data})
+		}
+	}
+	return sections
+}
+
+// ID names the model in events, as "default@3fa9c2d1". The digits hash all that
+// can change a result, which takes a few milliseconds.
+func (m *Model) ID() string {
+	sum := sha256.Sum256(directory(m.WithoutRows().sections()))
+	return fmt.Sprintf("%s@%x", m.Name, sum[:4])
+}
+
+// Encode writes the model's file to w.
+func (m *Model) Encode(w io.Writer) error {
+	if err := m.Validate(); err != nil {
+		return err
+	}
+	return writeSections(w, m.sections())
+}
+
+// Decode checks and reads a model's file. The model's vocabulary and rows are
+// parts of data, which must not change afterwards.
+func Decode(data []byte) (*Model, error) {
+	sections, err := readSections(data)
+	if err != nil {
+		return nil, err
+	}
+	var h manifest
+	text := json.NewDecoder(bytes.NewReader(sections[manifestSection]))
+	text.DisallowUnknownFields()
+	if err := text.Decode(&h); err != nil {
+		return nil, fmt.Errorf("this build cannot read the manifest (%w); upgrade tweetner", err)
+	}
+	delete(sections, manifestSection)
+	m, err := h.model()
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range m.arrays() {
+		if data := sections[a.name]; len(data) > 0 {
+			if err := a.decode(data); err != nil {
+				return nil, fmt.Errorf("section %q: %w", a.name, err)
+			}
+			delete(sections, a.name)
+		}
+	}
+	if len(sections) > 0 {
+		return nil, fmt.Errorf("this build does not know section %q; upgrade tweetner", slices.Min(slices.Collect(maps.Keys(sections))))
+	}
+	if m.Table.Rows == 0 && m.Table.Data == nil {
+		m.Table.Data = []int8{} // an empty table needs no Redis
+	}
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}

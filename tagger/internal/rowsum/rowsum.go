@@ -1,0 +1,20 @@
+// Package rowsum adds up int8 rows, for the words that a vocabulary lacks.
+package rowsum
+
+//go:generate go run ./generate -out rowsum_amd64.s
+
+// Sum sets dst to word, which may be nil, plus the given rows of table
+// [rows][len(dst)], clamped once to ±127. It takes at most 255 rows.
+func Sum(dst, word, table []int8, rows []int32) {
+	dim := len(dst)
+	for i := sumVectors(dst, word, table, rows); i < dim; i++ {
+		total := 0
+		if word != nil {
+			total = int(word[i])
+		}
+		for _, r := range rows {
+			total += int(table[int(r)*dim+i])
+		}
+		dst[i] = int8(min(max(total, -127), 127))
+	}
+}
