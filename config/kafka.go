@@ -1,0 +1,101 @@
+package config
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"regexp"
+	"strconv"
+)
+
+// Kafka says which cluster and topics the service uses, and how it proves who it is.
+type Kafka struct {
+	Brokers     []string `name:"brokers" default:"localhost:9092" help:"comma-separated LIST of host:port bootstrap brokers"`
+	InputTopic  string   `name:"input-topic" default:"posts" help:"the TOPIC that posts are read from"`
+	OutputTopic string   `name:"output-topic" default:"entities" help:"the TOPIC that events are written to"`
+	DLQTopic    string   `name:"dlq-topic" default:"posts.dlq" help:"the TOPIC that rejected records are written to"`
+
+	TLS     bool   `name:"kafka-tls" help:"reach the brokers over TLS; naming a CA or a certificate implies it"`
+	TLSCA   string `name:"kafka-tls-ca" help:"PEM FILE of the authorities that sign the brokers' certificates, in place of the system's"`
+	TLSCert string `name:"kafka-tls-cert" help:"PEM FILE of the client certificate, for mutual TLS"`
+	TLSKey  string `name:"kafka-tls-key" help:"PEM FILE of the client certificate's key"`
+
+	SASL     string `name:"kafka-sasl" default:"none" oneof:"none,plain,scram-sha-256,scram-sha-512" help:"the SASL mechanism"`
+	User     string `name:"kafka-user" help:"the SASL user's NAME"`
+	Password Secret `name:"kafka-password" help:"the SASL password"`
+}
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+// Validate refuses addresses and topics that cannot work, and credentials that are half given.
+func (k Kafka) Validate() error {
+	if len(k.Brokers) == 0 {
+		return errors.New("brokers is empty; name at least one host:port")
+	}
+	for i, broker := range k.Brokers {
+		_, port, _ := net.SplitHostPort(broker)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			// The address is not repeated: someone who writes a URL may have put a password in it.
+			return fmt.Errorf("brokers: entry %d is not host:port, such as localhost:9092", i+1)
+		}
+	}
+	for _, t := range [][2]string{{"input-topic", k.InputTopic}, {"output-topic", k.OutputTopic}, {"dlq-topic", k.DLQTopic}} {
+		if !topicName.MatchString(t[1]) || t[1] == "." || t[1] == ".." {
+			return fmt.Errorf("%s: %q is not a topic name: use letters, digits, '.', '_' and '-'", t[0], t[1])
+		}
+	}
+	switch {
+	case k.SASL != "none" && (k.User == "" || k.Password == ""):
+		return fmt.Errorf("kafka-sasl %s needs kafka-user, and TWEETNER_KAFKA_PASSWORD or kafka-password-file", k.SASL)
+	case k.SASL == "none" && (k.User != "" || k.Password != ""):
+		return errors.New("a Kafka user or password is set but kafka-sasl is none; choose plain, scram-sha-256 or scram-sha-512")
+	}
+	_, err := k.TLSConfig()
+	return err
+}
+
+// CheckRoutes refuses topics that would feed the service its own output or mix its two outputs.
+func (k Kafka) CheckRoutes() error {
+	const loop = "input-topic and %s are both %q, so the service would read its own output for ever; give them different topics"
+	switch {
+	case k.InputTopic == k.OutputTopic:
+		return fmt.Errorf(loop, "output-topic", k.InputTopic)
+	case k.InputTopic == k.DLQTopic:
+		return fmt.Errorf(loop, "dlq-topic", k.InputTopic)
+	case k.OutputTopic == k.DLQTopic:
+		return fmt.Errorf("output-topic and dlq-topic are both %q, so rejected records would pass for events; give them different topics", k.DLQTopic)
+	}
+	return nil
+}
+
+// TLSConfig reads the certificates. It returns nil when TLS is off.
+func (k Kafka) TLSConfig() (*tls.Config, error) {
+	if !k.TLS && k.TLSCA == "" && k.TLSCert == "" && k.TLSKey == "" {
+		return nil, nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if k.TLSCA != "" {
+		pem, err := os.ReadFile(k.TLSCA)
+		if err != nil {
+			return nil, fmt.Errorf("kafka-tls-ca: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("kafka-tls-ca: %s holds no PEM certificate", k.TLSCA)
+		}
+	}
+	if (k.TLSCert == "") != (k.TLSKey == "") {
+		return nil, errors.New("mutual TLS needs both kafka-tls-cert and kafka-tls-key")
+	}
+	if k.TLSCert != "" {
+		pair, err := tls.LoadX509KeyPair(k.TLSCert, k.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("kafka-tls-cert and kafka-tls-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
