@@ -18,6 +18,9 @@ func newRoot() *cobra.Command {
 	}
 	for _, command := range []func() *cobra.Command{
 		// commands
+		newLabel,
+		newPredict,
+		newEval,
 		newRetokenize,
 	} {
 		root.AddCommand(command())

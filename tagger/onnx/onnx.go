@@ -13,8 +13,9 @@ import (
 
 // Options says where a model computes.
 type Options struct {
-	GPU     bool // use ONNX Runtime's CUDA provider, or fail with an error that wraps ort.ErrNoCUDA
-	Threads int  // threads that share one call of the model; 0 is 1, which suits one scorer a core
+	Library string // ONNX Runtime's path; empty is TWEETNER_ONNXRUNTIME, else the system's search
+	GPU     bool   // use ONNX Runtime's CUDA provider, or fail with an error that wraps ort.ErrNoCUDA
+	Threads int    // threads that share one call of the model; 0 is 1, which suits one scorer a core
 }
 
 // A Model is a loaded transformer. It is shared by its scorers.
@@ -22,7 +23,11 @@ type Model struct {
 	*folder
 	session *ort.Session
 	batching
+	card chan struct{} // a place for each call that may be on the GPU; nil on the CPU
 }
+
+// callsOnCard keeps a card busy while it bounds the memory that many workers can take.
+const callsOnCard = 3
 
 // batching says which sequences may share a call of the model.
 type batching struct {
@@ -37,18 +42,21 @@ func Open(dir string, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := ort.Open(f.graph, ort.Options{CUDA: o.GPU, Threads: max(o.Threads, 1)})
+	session, err := ort.Open(f.graph, ort.Options{Library: o.Library, CUDA: o.GPU, Threads: max(o.Threads, 1)})
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{folder: f, session: session}
+	if o.GPU {
+		m.card = make(chan struct{}, callsOnCard)
+	}
 	switch {
 	case f.sharesScales:
 		// One sequence a call, or its neighbours would set its quantisation scales.
 		m.batching = batching{budget: 0, rounded: 1}
 	case o.GPU:
 		// A card needs large calls more than it minds padding.
-		m.batching = batching{budget: 32768, rounded: 8}
+		m.batching = batching{budget: 16384, rounded: 8}
 	default:
 		m.batching = batching{budget: 1024, rounded: 1}
 	}

@@ -130,6 +130,10 @@ func (s *Scorer) run(batch []sequence, columns int) (err error) {
 			}
 		}
 	}
+	if m.card != nil {
+		m.card <- struct{}{}
+		defer func() { <-m.card }()
+	}
 	if s.logits, err = m.session.Run(s.logits[:0], s.inputs, len(batch), columns); err != nil {
 		return fmt.Errorf("running the transformer: %w", err)
 	}

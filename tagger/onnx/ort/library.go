@@ -4,6 +4,7 @@
 package ort
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -69,15 +70,12 @@ type apiBase struct {
 }
 
 // load opens the library. It is never unloaded: its threads outlive a session.
-func load() (*api, error) {
+func load(path string) (*api, error) {
 	// Official builds report usage to Microsoft unless this is set before they start.
 	if err := os.Setenv("ORT_DISABLE_TELEMETRY", "1"); err != nil {
 		return nil, err
 	}
-	path := os.Getenv(LibraryVariable)
-	if path == "" {
-		path = libraryName()
-	}
+	path = cmp.Or(path, os.Getenv(LibraryVariable), libraryName())
 	entry, err := findSymbol(path, "OrtGetApiBase")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %v; run `pip install onnxruntime` (onnxruntime-gpu for a GPU) and set %s to the "+

@@ -23,8 +23,9 @@ const (
 
 // Options says where a session computes.
 type Options struct {
-	CUDA    bool // on the first visible card
-	Threads int  // threads that share one Run, at least 1
+	Library string // its path; empty is LibraryVariable, else the system's search
+	CUDA    bool   // on the first visible card
+	Threads int    // threads that share one Run, at least 1
 }
 
 // A Session is a loaded graph whose inputs are int64 matrices of one shape and
@@ -39,7 +40,7 @@ type Session struct {
 
 // Open loads the graph in the file at path.
 func Open(path string, o Options) (*Session, error) {
-	table, err := load()
+	table, err := load(o.Library)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"tweetner/config"
+	"tweetner/internal/display"
+	"tweetner/internal/engine"
+	"tweetner/internal/exit"
+	"tweetner/training/label"
+)
+
+func newLabel() *cobra.Command {
+	cfg := config.Default()
+	var out string
+	var gold bool
+	cmd := &cobra.Command{
+		Use:   "label --model DIR --out FILE FILE...",
+		Short: "Model-label posts, for a smaller model to learn from",
+		Long: `Label writes each post as CoNLL with the model's tag and its probabilities,
+which fit takes as --train. It reads whatever tweetner tag reads.
+
+Progress is kept in FILE.progress. After a stop or a kill, the same command
+carries on where it was.
+
+With --gold the input is labelled already, and the model only fills in what the
+labels leave open. PER is person, LOC is location, and ORG is corporation or
+group; O stays O or takes a type that the files never mark; a mention is O.`,
+		Example: `  training label --model teacher --out raw.conll.gz posts/*.jsonl.gz
+  training label --model teacher --gold --out btc-fine.conll btc-train.conll`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringVar(&out, "out", "", "the `FILE` to write, gzipped if it ends in .gz")
+	cmd.Flags().BoolVar(&gold, "gold", false, "the input is labelled, and its labels constrain the model's")
+	loader := cfg.Bind(cmd, &cfg.Model, &cfg.Input, &cfg.Log)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if err := loader.Load(); err != nil {
+			return err
+		}
+		if out == "" {
+			return exit.Usage(errors.New("--out must name the file to write"))
+		}
+		stderr := cmd.ErrOrStderr()
+		teacher, err := engine.Open(cmd.Context(), engine.OptionsFrom(&cfg, cfg.Log.Logger(stderr)))
+		if err != nil {
+			return err
+		}
+		defer teacher.Close()
+
+		var source label.Source
+		rejected := 0
+		if gold {
+			source, err = label.Gold(files)
+		} else {
+			reading := cfg.Input.Options()
+			reading.ModelLanguages = teacher.Languages()
+			source, err = label.Raw(files, reading, func(path string, line int, why string) {
+				rejected++
+				fmt.Fprintln(stderr, display.Harmless(fmt.Sprintf("%s:%d: %s", path, line, why)))
+			})
+		}
+		if err == nil {
+			err = labelWithProgress(cmd.Context(), teacher, source, out, stderr)
+		}
+		if err == nil && rejected > 0 {
+			err = fmt.Errorf("records rejected: %d", rejected)
+		}
+		return err
+	}
+	return cmd
+}
+
+func labelWithProgress(ctx context.Context, teacher *engine.Engine, source label.Source, out string, stderr io.Writer) error {
+	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("labelling"),
+		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("posts"),
+		progressbar.OptionThrottle(time.Second), progressbar.OptionSetSpinnerChangeInterval(0))
+	resumed := -1
+	posts, err := label.Run(ctx, teacher, source, label.Options{Out: out, Progress: func(posts int) {
+		if resumed < 0 {
+			if resumed = posts; posts > 0 {
+				fmt.Fprintf(stderr, "%s already holds %d posts\n", out, posts)
+			}
+			return
+		}
+		_ = bar.Set(posts - resumed) // a bar that cannot be drawn must not stop the work
+	}})
+	if posts > resumed && resumed >= 0 {
+		fmt.Fprintln(stderr)
+	}
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("stopped with %d posts in %s; the same command carries on from there", posts, out)
+	}
+	if err == nil {
+		fmt.Fprintf(stderr, "%s: %d posts model-labelled by %s\n", out, posts, teacher.ID())
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package label
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"tweetner/internal/postfile"
+	"tweetner/preprocess"
+	"tweetner/training/corpus"
+)
+
+// A post is raw text, or else words with gold tags.
+type post struct {
+	text        string
+	words, gold []string
+}
+
+// A Source is the posts to label. It gives the same ones every time.
+type Source struct {
+	identity string   // a hash of the files and of how they are read
+	types    []string // of the gold tags; nil for raw posts
+	scan     func(visit func(post) error) error
+}
+
+// Raw is the posts of files in any format that `tweetner tag` reads. rejected
+// is told of each record that cannot be read; those that tag would skip are skipped.
+func Raw(paths []string, o preprocess.Options, rejected func(path string, line int, why string)) (Source, error) {
+	parser, err := preprocess.NewParser(o)
+	if err != nil {
+		return Source{}, err
+	}
+	scanFile := func(path string, visit func(post) error) error {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		reader, err := postfile.NewReader(file, path, o)
+		for err == nil {
+			var record postfile.Record
+			if record, err = reader.Next(); err != nil {
+				break
+			}
+			if record.Problem != "" {
+				rejected(path, record.Line, record.Problem)
+				continue
+			}
+			var p preprocess.Post
+			parser.Reset()
+			switch verdict := parser.Parse(record.Value, &p); verdict.Outcome {
+			case preprocess.Tagged:
+				err = visit(post{text: strings.Clone(p.Text)})
+			case preprocess.Rejected:
+				rejected(path, record.Line, verdict.Detail)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	}
+	identity, err := hashFiles(paths, fmt.Sprintf("%q", o))
+	return Source{identity: identity, scan: func(visit func(post) error) error {
+		for _, path := range paths {
+			if err := scanFile(path, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, err
+}
+
+// Gold is the posts of labelled files, in the service's own tokens. Their tags
+// constrain the teacher's.
+func Gold(paths []string) (Source, error) {
+	var posts []post
+	types := []string{}
+	for _, path := range paths {
+		err := corpus.Scan(path, func(p corpus.Post) error {
+			p = corpus.Retokenize(p)
+			for _, tag := range p.Tags {
+				if _, kind := splitTag(tag); tag != "O" && !slices.Contains(types, kind) {
+					types = append(types, kind)
+				}
+			}
+			if len(p.Words) > 0 {
+				posts = append(posts, post{words: p.Words, gold: p.Tags})
+			}
+			return nil
+		})
+		if err != nil {
+			return Source{}, err
+		}
+	}
+	identity, err := hashFiles(paths, "gold")
+	return Source{identity: identity, types: types, scan: func(visit func(post) error) error {
+		for _, p := range posts {
+			if err := visit(p); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, err
+}
+
+func hashFiles(paths []string, reading string) (string, error) {
+	hash := xxh3.New()
+	fmt.Fprintln(hash, reading)
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return "", err
+		}
+		if !info.Mode().IsRegular() {
+			return "", fmt.Errorf("%s is not a regular file; resuming has to read the input again, so save it to one", path)
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintln(hash, info.Size())
+		_, err = io.Copy(hash, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%016x", hash.Sum64()), nil
+}

@@ -1,0 +1,117 @@
+package label
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"tweetner/internal/engine"
+	"tweetner/postproc"
+	"tweetner/preprocess"
+	"tweetner/training/corpus"
+)
+
+const (
+	// certainty is the probability from which a tag is written with no list of others.
+	certainty = 0.995
+	// negligible is the probability below which a tag is left out of a list.
+	negligible = 0.001
+)
+
+type worker struct {
+	scorer     *engine.Worker
+	decoder    *postproc.Decoder // gives a gold entity one type throughout; nil for raw posts
+	columns    []string          // the teacher's tags in IOB2
+	constraint constraint        // nil for raw posts
+	tokens     preprocess.Tokens
+	result     postproc.Result
+	probs      []corpus.Prob
+}
+
+func newWorker(teacher *engine.Engine, goldTypes []string) (w *worker, err error) {
+	w = &worker{}
+	for _, tag := range teacher.Tags() {
+		prefix, kind := splitTag(tag)
+		w.columns = append(w.columns, prefix+kind)
+	}
+	if goldTypes != nil {
+		if w.constraint, err = newConstraint(w.columns, goldTypes); err != nil {
+			return nil, err
+		}
+		if w.decoder, err = postproc.NewDecoder(teacher.Tags(), postproc.Decoding{Method: postproc.Viterbi}); err != nil {
+			return nil, err
+		}
+	}
+	w.scorer, err = teacher.NewWorker()
+	return w, err
+}
+
+// label writes the posts with the teacher's tags and each word's probabilities.
+func (w *worker) label(ctx context.Context, posts []post, out io.Writer) error {
+	w.tokens.Reset()
+	var gold []string
+	for _, p := range posts {
+		if p.words == nil {
+			w.tokens.AddText(p.text)
+		} else {
+			w.tokens.AddWords(p.words)
+			gold = append(gold, p.gold...)
+		}
+	}
+	scores, err := w.scorer.Score(ctx, &w.tokens)
+	if err != nil {
+		return err
+	}
+	row := func(token int) []float32 { return scores[token*len(w.columns):][:len(w.columns)] }
+	if w.constraint == nil {
+		w.scorer.Decode(scores, &w.tokens, &w.result)
+	} else {
+		for t, tag := range gold {
+			w.constraint.apply(row(t), tag, w.tokens.Tokens[t].Form == preprocess.FormMention)
+		}
+		w.decoder.Decode(scores, w.tokens.Bounds, &w.result)
+	}
+	tags := w.result.Tags(len(w.tokens.Tokens))
+
+	writer := corpus.NewWriter(out)
+	var p corpus.Post
+	for i := range posts {
+		start, end := int(w.tokens.Bounds[i]), int(w.tokens.Bounds[i+1])
+		p.Words, p.Soft, p.Tags = p.Words[:0], p.Soft[:0], tags[start:end]
+		for t := start; t < end; t++ {
+			p.Words = append(p.Words, w.tokens.Tokens[t].Text)
+			p.Soft = append(p.Soft, w.soften(row(t), tags[t]))
+		}
+		if err := writer.Write(p); err != nil {
+			return err
+		}
+	}
+	return writer.Flush()
+}
+
+// soften gives a word's probabilities, likeliest first, or nil if its tag is all but certain.
+func (w *worker) soften(scores []float32, tag string) []corpus.Prob {
+	top := slices.Max(scores)
+	var total float32
+	probs := w.probs[:0]
+	for column, score := range scores {
+		p := float32(math.Exp(float64(score - top)))
+		total += p
+		if same := slices.Index(w.columns, w.columns[column]); same < column { // S-x and B-x, say
+			probs[same].P += p
+			p = 0
+		}
+		probs = append(probs, corpus.Prob{Tag: w.columns[column], P: p})
+	}
+	w.probs = probs
+	for i := range probs {
+		if probs[i].P /= total; probs[i].Tag == tag && probs[i].P >= certainty {
+			return nil
+		}
+	}
+	probs = slices.DeleteFunc(probs, func(p corpus.Prob) bool { return p.P < negligible })
+	slices.SortStableFunc(probs, func(a, b corpus.Prob) int { return cmp.Compare(b.P, a.P) })
+	return slices.Clone(probs)
+}
