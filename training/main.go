@@ -18,6 +18,8 @@ func newRoot() *cobra.Command {
 	}
 	for _, command := range []func() *cobra.Command{
 		// commands
+		newEmbed,
+		newPublish,
 		newLabel,
 		newPredict,
 		newEval,

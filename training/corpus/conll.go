@@ -51,13 +51,13 @@ func (r Reader) readColumns(src *lines, visit func(Post) error) error {
 		var err error
 		cells, err = c.fit(cells, line)
 		if len(c.post.Words) == 0 {
-			if mayBeComment(line) && (err != nil || c.tag < 0 && len(cells) > 2) {
+			if mayBeComment(line) && (err != nil || c.tag < 0 && len(cells) > 1) || line[0] == '#' && c.word > 0 {
 				continue
 			}
 			c.post.Line = src.number
 		}
-		if c.tag < 0 && !r.Unlabelled {
-			err = untagged(cells)
+		if c.tag < 0 && (!r.Unlabelled || len(cells) > 1 && !bytes.Contains(line, []byte("\t"))) {
+			err = untagged(cells) // with spaces, it could as well be running text
 		}
 		if err == nil {
 			err = c.add(cells)

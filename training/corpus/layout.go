@@ -62,7 +62,9 @@ func detectLayout(head [][]byte) layout {
 		if place == 0 && mayBeComment(line) && !isTag(cells[len(cells)-1]) {
 			continue
 		}
-		place++
+		if place++; len(cells) == 1 && indented(line) && isTag(cells[0]) {
+			continue // a blank word
+		}
 		rows, places = append(rows, cells), append(places, place)
 		if widths[len(cells)]++; widths[len(cells)] > widths[l.columns] {
 			l.columns = len(cells)
@@ -115,11 +117,13 @@ func isIndex(cell []byte) bool {
 	return cell[0] >= '0' && cell[0] <= '9' && len(bytes.Trim(cell, "0123456789-.")) == 0
 }
 
+func indented(line []byte) bool { return line[0] == '\t' || line[0] == ' ' }
+
 func isSoft(cell []byte) bool { return bytes.HasPrefix(cell, []byte("p=")) }
 
 // fit checks a line's cells against the layout, and gives a blank word its cell.
 func (l layout) fit(cells [][]byte, line []byte) ([][]byte, error) {
-	if len(cells) == l.columns-1 && l.word == 0 && (line[0] == '\t' || line[0] == ' ') {
+	if len(cells) == l.columns-1 && l.word == 0 && indented(line) {
 		cells = append(cells, nil)
 		copy(cells[1:], cells)
 		cells[0] = nil

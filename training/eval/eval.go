@@ -41,9 +41,17 @@ type Report struct {
 	ECE     float64       `json:"ece,omitempty"`
 	Curve   []score.Point `json:"curve,omitempty"`
 	Repairs [2]int        `json:"repairs,omitzero"` // how often each rule fired
+	Stages  []Stage       `json:"stages,omitempty"`
 
 	// Guesses has each predicted entity, to fit a calibration to.
 	Guesses []score.Guess `json:"-"`
+}
+
+// A Stage is the score of each token's best tag, after some of the repair rules.
+type Stage struct {
+	Name     string  `json:"name"`
+	F1       float64 `json:"f1"`
+	Accuracy float64 `json:"accuracy"`
 }
 
 // NewSet prepares posts for the measure.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"tweetner/postproc"
+	"tweetner/preprocess"
 	"tweetner/training/corpus"
 	"tweetner/training/score"
 )
@@ -56,4 +58,14 @@ func sameWords(gold, predicted corpus.Post) error {
 		return fmt.Errorf("the post has %d words, but %d in the gold post at line %d", len(predicted.Words), len(gold.Words), gold.Line)
 	}
 	return nil
+}
+
+// Tags returns the predicted tags of a batch's post i, as a labelled file holds them.
+func Tags(tokens *preprocess.Tokens, result *postproc.Result, i int) []string {
+	var spans []score.Span
+	first := int(tokens.Bounds[i])
+	for _, entity := range result.Post(i) {
+		spans = append(spans, score.Span{Start: int(entity.Start) - first, End: int(entity.End) - first, Type: Measure{}.kind(entity.Type)})
+	}
+	return score.Tags(spans, len(tokens.Post(i)))
 }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tweetner/config"
+	"tweetner/internal/engine"
+	"tweetner/internal/exit"
+	"tweetner/training/corpus"
+	"tweetner/training/eval"
+)
+
+func newEval() *cobra.Command {
+	var (
+		cfg                                = config.Default()
+		measure                            eval.Measure
+		gold, predictions, recase, plotted string
+		reference, asJSON                  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "eval --gold FILE (--model MODEL | --predictions FILE)",
+		Short: "Score a model, or a file of predictions, against gold labels",
+		Long: `Scores entities as conlleval does: one is right when its bounds and its type both are. A model runs through
+the stages that serve it, so the score that is reported is the score that is served.
+
+The model gets the corpus's tokens as given, which is what published scores use. With --running-text it gets
+each post as text, through the service's tokenizer, and mentions are left out on both sides.`,
+		Example: `  training eval --gold data/wnut17/emerging.dev.conll --model default
+  training eval --gold data/btc/h-dev.conll --model default --running-text --coarse --case lower
+  training eval --gold data/wnut17/emerging.test.annotated --predictions data/wnut17/submissions/uh_ritual --json`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&gold, "gold", "", "the labelled `FILE`")
+	flags.StringVar(&predictions, "predictions", "", "score this `FILE` of the same posts, in place of a model")
+	flags.BoolVar(&measure.Untyped, "untyped", false, "score bounds alone")
+	flags.BoolVar(&measure.Coarse, "coarse", false, "score person, location and organisation, and leave out other types")
+	flags.BoolVar(&measure.RunningText, "running-text", false, "tag running text and leave out mentions")
+	flags.StringVar(&recase, "case", "", "put the posts in `lower|upper` case first")
+	flags.BoolVar(&reference, "reference", false, "run the float32 reference pass in place of the int8 kernels")
+	flags.StringVar(&plotted, "plot", "", "draw precision against recall by confidence in this .svg or .png `FILE`")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
+	loader := cfg.Bind(cmd, &cfg.Model)
+	_ = cmd.MarkFlagRequired("gold") // fails only for a flag that is not there
+	cmd.MarkFlagsOneRequired("model", "predictions")
+	for _, needsModel := range []string{"model", "case", "reference", "plot"} {
+		cmd.MarkFlagsMutuallyExclusive("predictions", needsModel)
+	}
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := loader.Load(); err != nil {
+			return err
+		}
+		measure.Case = map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[recase]
+		if recase != "" && measure.Case == nil {
+			return exit.Usage(fmt.Errorf("--case %q: want lower or upper", recase))
+		}
+		posts, err := corpus.Reader{Notes: cmd.ErrOrStderr()}.Read(gold)
+		if err != nil {
+			return err
+		}
+		set := eval.NewSet(posts, measure)
+
+		var report eval.Report
+		if flags.Changed("predictions") {
+			if posts, err = (corpus.Reader{Notes: cmd.ErrOrStderr(), Predictions: true}).Read(predictions); err == nil {
+				report, err = set.Compare(posts, predictions)
+			}
+		} else {
+			options := engine.OptionsFrom(&cfg, nil)
+			options.Reference = reference
+			report, err = scoreModel(cmd.Context(), set, options)
+		}
+		if err != nil {
+			return err
+		}
+		noteUnsharedTypes(cmd.ErrOrStderr(), report)
+		if plotted != "" {
+			if err := report.Chart().Save(plotted); err != nil {
+				return err
+			}
+		}
+		if asJSON {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+		}
+		return report.Print(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func scoreModel(ctx context.Context, set *eval.Set, options engine.Options) (eval.Report, error) {
+	e, err := engine.Open(ctx, options)
+	if err != nil {
+		return eval.Report{}, err
+	}
+	defer e.Close()
+	return set.ScoreEngine(ctx, e)
+}
+
+// noteUnsharedTypes explains the zero that a model gets on a corpus with other names for its types.
+func noteUnsharedTypes(w io.Writer, report eval.Report) {
+	for _, scores := range report.Types {
+		if scores.Gold > 0 && scores.Predicted > 0 {
+			return
+		}
+	}
+	if report.Gold > 0 && report.Predicted > 0 {
+		fmt.Fprintln(w, "The predictions and the gold labels have no type in common; --coarse or --untyped may be what you want.")
+	}
+}
