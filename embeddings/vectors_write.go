@@ -2,39 +2,30 @@ package embeddings
 
 import (
 	"bufio"
+	"compress/gzip"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 )
-
-// Format is a layout of word2vec file.
-type Format int
-
-// The two layouts. Both open with a line that gives the number of words and of dimensions.
-const (
-	Binary Format = iota
-	Text
-)
-
-// FormatFor returns Text for a name that ends in .txt or .vec, and Binary for any other.
-func FormatFor(name string) Format {
-	if ext := strings.ToLower(filepath.Ext(name)); ext == ".txt" || ext == ".vec" {
-		return Text
-	}
-	return Binary
-}
 
 // Writable reports whether every reader of word2vec files would read word back as it is.
 func Writable(word string) bool {
 	return word != "" && len(word) <= longestBinaryWord && !strings.ContainsAny(word, " \t\r\n\x00")
 }
 
-// Write writes a word2vec file. Either format keeps every bit of every value.
-func (v *Vectors) Write(w io.Writer, format Format) error {
+// Write writes the word2vec file that name calls for: text if it ends in .txt or .vec and binary
+// otherwise, gzipped if .gz follows. Either format keeps every bit of every value.
+func (v *Vectors) Write(w io.Writer, name string) error {
+	name, gzipped := strings.CutSuffix(strings.ToLower(name), ".gz")
+	if gzipped {
+		packed := gzip.NewWriter(w)
+		return errors.Join(v.Write(packed, name), packed.Close())
+	}
+	text := strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".vec")
 	out := bufio.NewWriterSize(w, 1<<20)
 	fmt.Fprintf(out, "%d %d\n", len(v.Words), v.Dim)
 	var line []byte
@@ -47,10 +38,10 @@ func (v *Vectors) Write(w io.Writer, format Format) error {
 			if !finite(x) {
 				return fmt.Errorf("the vector of word %d holds %v", i+1, x)
 			}
-			if format == Text || j == 0 {
+			if text || j == 0 {
 				line = append(line, ' ')
 			}
-			if format == Text {
+			if text {
 				line = strconv.AppendFloat(line, float64(x), 'g', -1, 32)
 			} else {
 				line = binary.LittleEndian.AppendUint32(line, math.Float32bits(x))

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package word2vec
+
+func simdKernels() []kernel { return nil }
