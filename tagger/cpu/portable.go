@@ -8,25 +8,30 @@ const (
 	fieldBits  = 21
 	fields     = 3
 	fieldTerms = 64 // products of two int8 whose sum fits a field
-	panelWords = 8
+	panelWords = 4
+	group      = 8 // inputs a step of the inner loop
 	panelUnits = fields * panelWords
 )
 
 func portable() kernels { return kernels{"portable", newPortableLayer, gather} }
 
+type groupWeights [panelWords][group]int64
+
 type portableLayer struct {
 	*quant.Layer
-	panels [][][panelWords]int64 // [panels][Width*In]
+	panels [][]groupWeights // [panels][Width*groups]
+	groups int              // in a row
 	border []byte
 }
 
 func newPortableLayer(l *quant.Layer, _ bool) layer {
-	p := &portableLayer{Layer: l, border: borderRow(l)}
+	p := &portableLayer{Layer: l, groups: (l.In + group - 1) / group, border: borderRow(l)}
 	for first := 0; first < l.Out; first += panelUnits {
-		panel := make([][panelWords]int64, l.Width*l.In)
-		for k := range panel {
+		panel := make([]groupWeights, l.Width*p.groups)
+		for k := range l.Width * l.In {
+			weights := &panel[k/l.In*p.groups+k%l.In/group]
 			for o, w := range l.W[k*l.Out+first : k*l.Out+min(first+panelUnits, l.Out)] {
-				panel[k][o/fields] += int64(w) << (o % fields * fieldBits)
+				weights[o/fields][k%l.In%group] += int64(w) << (o % fields * fieldBits)
 			}
 		}
 		p.panels = append(p.panels, panel)
@@ -64,8 +69,9 @@ func (p *portableLayer) each(in []byte, places []place, finish func(t, first int
 				if d := (k - p.Width/2) * p.Dilation; uint(int(at.index)+d) < uint(at.length) {
 					row = in[(t+d)*stride(p.In):]
 				}
-				for i := 0; i < p.In; i += fieldTerms {
-					multiply(&sums, row[i:min(i+fieldTerms, p.In)], panel[k*p.In+i:])
+				weights := panel[k*p.groups:][:p.groups]
+				for g := 0; g < len(weights); g += fieldTerms / group {
+					multiply(&sums, row[g*group:], weights[g:min(g+fieldTerms/group, len(weights))])
 				}
 			}
 			finish(t, n*panelUnits, sums)
@@ -74,21 +80,18 @@ func (p *portableLayer) each(in []byte, places []place, finish func(t, first int
 }
 
 // multiply adds x·w to sums, for at most fieldTerms inputs.
-func multiply(sums *[panelUnits]int32, x []byte, w [][panelWords]int64) {
-	var s0, s1, s2, s3, s4, s5, s6, s7 int64
-	w = w[:len(x)]
-	for i, b := range x {
-		v, row := int64(b)-offset, &w[i]
-		s0 += v * row[0]
-		s1 += v * row[1]
-		s2 += v * row[2]
-		s3 += v * row[3]
-		s4 += v * row[4]
-		s5 += v * row[5]
-		s6 += v * row[6]
-		s7 += v * row[7]
+func multiply(sums *[panelUnits]int32, row []byte, weights []groupWeights) {
+	var words [panelWords]int64
+	for n := range weights {
+		x, w := (*[group]byte)(row[n*group:]), &weights[n]
+		a, b, c, d := int64(x[0])-offset, int64(x[1])-offset, int64(x[2])-offset, int64(x[3])-offset
+		e, f, g, h := int64(x[4])-offset, int64(x[5])-offset, int64(x[6])-offset, int64(x[7])-offset
+		words[0] += a*w[0][0] + b*w[0][1] + c*w[0][2] + d*w[0][3] + e*w[0][4] + f*w[0][5] + g*w[0][6] + h*w[0][7]
+		words[1] += a*w[1][0] + b*w[1][1] + c*w[1][2] + d*w[1][3] + e*w[1][4] + f*w[1][5] + g*w[1][6] + h*w[1][7]
+		words[2] += a*w[2][0] + b*w[2][1] + c*w[2][2] + d*w[2][3] + e*w[2][4] + f*w[2][5] + g*w[2][6] + h*w[2][7]
+		words[3] += a*w[3][0] + b*w[3][1] + c*w[3][2] + d*w[3][3] + e*w[3][4] + f*w[3][5] + g*w[3][6] + h*w[3][7]
 	}
-	for i, word := range &[panelWords]int64{s0, s1, s2, s3, s4, s5, s6, s7} {
+	for i, word := range &words {
 		low := word << (64 - fieldBits) >> (64 - fieldBits)
 		word = (word - low) >> fieldBits
 		middle := word << (64 - fieldBits) >> (64 - fieldBits)
