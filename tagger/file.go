@@ -27,6 +27,7 @@ type manifest struct {
 	TableHash string          `json:"table_hash"`
 	Buckets   int             `json:"feature_buckets"`
 	Layers    []layerShape    `json:"layers,omitempty"`
+	BiLSTM    *lstmShape      `json:"bilstm,omitempty"`
 }
 
 type layerShape struct {
@@ -49,6 +50,9 @@ func (m *Model) manifest() manifest {
 	for _, l := range m.Network.Layers {
 		h.Layers = append(h.Layers, layerShape{l.In, l.Out, l.Width, l.Dilation, l.Activation, l.Residual})
 	}
+	if m.BiLSTM != nil {
+		h.BiLSTM = &lstmShape{m.BiLSTM.LSTM.In, m.BiLSTM.LSTM.Units}
+	}
 	return h
 }
 
@@ -64,6 +68,9 @@ func (h *manifest) model() (*Model, error) {
 		return nil, damaged("the table's hash is not %d hexadecimal digits", 2*len(m.Table.Hash))
 	}
 	copy(m.Table.Hash[:], hash)
+	if h.BiLSTM != nil {
+		m.BiLSTM = &BiLSTM{LSTM: LSTM{In: h.BiLSTM.In, Units: h.BiLSTM.Units}}
+	}
 	if len(h.Layers) > MaxLayers {
 		return nil, fmt.Errorf("the network has %d layers; the limit is %d", len(h.Layers), MaxLayers)
 	}
@@ -79,6 +86,9 @@ func (m *Model) arrays() []array {
 	for i := range m.Network.Layers {
 		l, name := &m.Network.Layers[i], fmt.Sprintf("layer%d.", i+1)
 		list = append(list, floats(name+"weights", &l.W), floats(name+"bias", &l.B), floats(name+"border", &l.Border), floats(name+"range", &l.Range))
+	}
+	if m.BiLSTM != nil {
+		list = append(list, m.BiLSTM.arrays()...)
 	}
 	vocabulary := array{"vocabulary", func() []byte { return m.Vocabulary.Bytes() }, func(data []byte) (err error) {
 		if m.Vocabulary, err = embeddings.OpenVocabulary(data); err == nil {

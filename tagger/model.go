@@ -21,6 +21,7 @@ type Model struct {
 	Table      embeddings.Table // row i belongs to the vocabulary's word i
 	Features   Features
 	Network    Network
+	BiLSTM     *BiLSTM // if set, it gives the scores and Network is empty
 
 	release func() error // of the memory that Open mapped, if any
 }
@@ -56,6 +57,12 @@ func (m *Model) Validate() error {
 }
 
 func (m *Model) validateNetwork() error {
+	if m.BiLSTM != nil {
+		if len(m.Network.Layers) > 0 {
+			return errors.New("the model has both a BiLSTM and window layers")
+		}
+		return m.BiLSTM.validate(m.Table.Dim, len(m.Tags))
+	}
 	if err := m.Network.Validate(); err != nil {
 		return err
 	}

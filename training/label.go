@@ -80,7 +80,7 @@ group; O stays O or takes a type that the files never mark; a mention is O.`,
 func labelWithProgress(ctx context.Context, teacher *engine.Engine, source label.Source, out string, stderr io.Writer) error {
 	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("labelling"),
 		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("posts"),
-		progressbar.OptionThrottle(time.Second), progressbar.OptionSetSpinnerChangeInterval(0))
+		progressbar.OptionThrottle(time.Second), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true))
 	resumed := -1
 	posts, err := label.Run(ctx, teacher, source, label.Options{Out: out, Progress: func(posts int) {
 		if resumed < 0 {
