@@ -19,6 +19,7 @@ func newRoot() *cobra.Command {
 	for _, command := range []func() *cobra.Command{
 		// commands
 		newEmbed,
+		newFit,
 		newPublish,
 		newLabel,
 		newPredict,

@@ -1,9 +1,9 @@
 package graph
 
 import (
+	"tweetner/internal/simd"
 	"tweetner/tagger"
 	"tweetner/tagger/bilstm"
-	"tweetner/training/fit/simd"
 )
 
 // LSTM adds a bidirectional layer over x, as one operation for the whole
