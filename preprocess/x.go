@@ -61,7 +61,7 @@ func (p *Parser) readXv2(o *payload, post *Post) reading {
 	post.AuthorID = p.text(o.data.Get("author_id"))
 	post.Time = parseTime(p.text(o.data.Get("created_at")))
 	var original value
-	if post.RepostOf = p.text(retweetedID(o.data)); post.RepostOf != "" {
+	if post.RepostOf = p.text(RetweetedID(o.data)); post.RepostOf != "" {
 		for tweet := range o.includes.Get("tweets").Items() {
 			if p.text(tweet.Get("id")) == post.RepostOf {
 				original = tweet
@@ -76,8 +76,8 @@ func (p *Parser) readXv2(o *payload, post *Post) reading {
 	}
 }
 
-// retweetedID returns the id of the post that an X v2 post retweets, which is absent for any other.
-func retweetedID(tweet value) value {
+// RetweetedID returns the id of the post that an X v2 post retweets, which is absent for any other.
+func RetweetedID(tweet value) value {
 	for reference := range tweet.Get("referenced_tweets").Items() {
 		if reference.Get("type").Is("retweeted") {
 			return reference.Get("id")

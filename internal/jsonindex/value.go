@@ -52,9 +52,6 @@ func (v Value) Kind() Kind {
 // Exists reports whether the document has the value, even as null.
 func (v Value) Exists() bool { return v.index != nil }
 
-// Offset returns where the value starts in the document.
-func (v Value) Offset() int { return int(v.index.nodes[v.node].start) }
-
 // Raw returns the value as the document writes it.
 func (v Value) Raw() []byte {
 	if v.index == nil {

@@ -1,45 +1,188 @@
-// Package postfile reads files of posts, as people have them, into records.
+// Package postfile reads files of posts, as people have them, into records for a preprocess.Parser:
+// a record a line, pretty-printed JSON, a JSON array, pages of X's API v2, CSV and TSV; any of them
+// gzipped, with a byte-order mark, or with another system's line ends.
+//
+// A record that cannot be read is reported and leaves its neighbours alone. Memory is bounded whatever
+// the input, and a record is handed over as soon as its last byte has arrived.
 package postfile
 
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"tweetner/preprocess"
 )
 
-// Options are the parser's: a reader needs the format and the field paths.
+// Options are the parser's: a Reader needs the format and the field paths.
 type Options = preprocess.Options
 
 // A Record is one record of a file.
 type Record struct {
 	Value   []byte // valid until the next call of Next
-	Line    int
-	Item    int    // from 1 when several records share a line, else 0
-	Problem string // if not empty, why the record cannot be read
+	Line    int    // where it starts, from 1
+	Item    int    // its place, from 1, on a line that it shares; else 0
+	Problem string // if not empty, why the record cannot be read; reading goes on
+}
+
+// A splitter cuts records from the input that has arrived. It returns how much of that it is done
+// with, and is called again with the rest and whatever arrives next. At the end it leaves nothing.
+type splitter interface {
+	split(data []byte, atEnd bool, out *queue) (used int, err error)
+}
+
+// A queue holds the records cut from one read.
+type queue struct {
+	records []Record
+	made    []byte // the values that are not slices of the input
+	line    int    // the line that the splitter has reached
+}
+
+func (q *queue) add(r Record) {
+	if len(r.Value) > preprocess.MaxRecordBytes {
+		r.Value, r.Problem = nil, preprocess.TooLarge
+	}
+	q.records = append(q.records, r)
 }
 
 // A Reader reads one file.
 type Reader struct {
-	in   *bufio.Reader
-	line int
+	name     string
+	in       io.Reader
+	opened   bool
+	splitter splitter
+
+	buffer  []byte
+	pending []byte // the part of buffer that the splitter is not done with
+	queue   queue
+	next    int // in queue.records
+	err     error
 }
 
-// NewReader reads r, whose name tells a CSV or TSV file.
+// NewReader returns a reader of r, whose name is for messages and tells a .csv or .tsv file.
+// It reads nothing yet.
 func NewReader(r io.Reader, name string, o Options) (*Reader, error) {
-	return &Reader{in: bufio.NewReaderSize(r, 1<<16)}, nil
-}
-
-// Next returns the next record, or io.EOF.
-func (r *Reader) Next() (Record, error) {
-	line, err := r.in.ReadBytes('\n')
-	if len(line) == 0 {
-		return Record{}, err
+	if _, err := preprocess.NewParser(o); err != nil {
+		return nil, err
 	}
-	r.line++
-	return Record{Value: bytes.TrimRight(line, "\r\n"), Line: r.line}, nil
+	reader := &Reader{name: name, in: r, splitter: &lineSplitter{options: o}, queue: queue{line: 1}}
+	if ext := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")); o.Format != "text" && (ext == ".csv" || ext == ".tsv") {
+		reader.splitter = &tableSplitter{options: o}
+	}
+	return reader, nil
 }
 
 // Buffered reports that Next will not wait for input.
-func (r *Reader) Buffered() bool { return r.in.Buffered() > 0 }
+func (r *Reader) Buffered() bool { return r.next < len(r.queue.records) || r.err != nil }
+
+// Next returns the next record. After the last it returns io.EOF, or an error that names the file.
+func (r *Reader) Next() (Record, error) {
+	for r.next == len(r.queue.records) {
+		if r.err != nil {
+			return Record{}, r.err
+		}
+		if r.err = r.fill(); r.err != nil && !errors.Is(r.err, io.EOF) {
+			r.err = fmt.Errorf("%s:%d: %w", r.name, r.queue.line, r.err)
+		}
+	}
+	r.next++
+	return r.queue.records[r.next-1], nil
+}
+
+// fill reads once, and queues the records that are then complete.
+func (r *Reader) fill() error {
+	r.queue.records, r.queue.made, r.next = r.queue.records[:0], r.queue.made[:0], 0
+	if !r.opened {
+		var err error
+		if r.in, err = decode(r.in); err != nil {
+			return explain(err)
+		}
+		r.opened = true
+	}
+	r.makeRoom()
+	held := len(r.pending)
+	n, readErr := r.in.Read(r.pending[held:min(cap(r.pending), held+largestRead)])
+	r.pending = r.pending[:held+n]
+	used, err := r.splitter.split(r.pending, errors.Is(readErr, io.EOF), &r.queue)
+	r.pending = r.pending[used:]
+	if err != nil {
+		return err
+	}
+	return explain(readErr)
+}
+
+// The buffer starts small, for the file that is one post, and grows while input keeps coming.
+const smallestRead, largestRead = 4 << 10, 256 << 10
+
+func (r *Reader) makeRoom() {
+	held := len(r.pending)
+	if cap(r.pending)-held >= max(smallestRead, min(len(r.buffer), largestRead)/2) {
+		return
+	}
+	if len(r.buffer) < largestRead || len(r.buffer) < 2*held {
+		r.buffer = make([]byte, max(smallestRead, 2*len(r.buffer)))
+	}
+	r.pending = r.buffer[:copy(r.buffer, r.pending)]
+}
+
+// decode takes off gzip and a byte-order mark. It looks past the first byte only when that could
+// open one of them, so that a short line in a pipe is not kept waiting.
+func decode(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReader(r)
+	first, err := in.Peek(1)
+	if err != nil {
+		return nil, err
+	}
+	if first[0] == 0x1f {
+		if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
+			unzipped, err := gzip.NewReader(in)
+			if err != nil {
+				return nil, err
+			}
+			in = bufio.NewReader(unzipped)
+			if first, err = in.Peek(1); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if slices.Contains([]byte{0xef, 0xfe, 0xff}, first[0]) {
+		return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+	}
+	return in, nil
+}
+
+func explain(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the input is cut off (%w)", err)
+	}
+	return err
+}
+
+// errWide is for the one wrong encoding that would pass for UTF-8, as letters with spaces between them.
+var errWide = errors.New("the file is UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8")
+
+func looksWide(start []byte) bool {
+	return len(start) >= 4 && (start[0] != 0 && start[1] == 0 && start[3] == 0 ||
+		start[0] == 0 && start[2] == 0 && start[1] >= ' ' && start[3] != 0)
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
+
+// skipSpace returns the offset of the first byte from i on that is not white space.
+func skipSpace(data []byte, i int) int {
+	for i < len(data) && isSpace(data[i]) {
+		i++
+	}
+	return i
+}
+
+func trimSpace(data []byte) []byte { return bytes.Trim(data, " \t\r\n") }
