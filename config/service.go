@@ -24,9 +24,6 @@ func (s Service) Validate() error {
 	if _, _, err := net.SplitHostPort(s.HTTP); err != nil && s.HTTP != "off" {
 		return fmt.Errorf("http: %q is neither host:port, such as 127.0.0.1:8080, nor off", s.HTTP)
 	}
-	if s.UI && s.HTTP == "off" {
-		return errors.New("ui needs an address, but http is off")
-	}
 	_, err := s.StartAt()
 	return err
 }

@@ -13,7 +13,7 @@ func (e *Engine) useBiLSTM(model *tagger.Model) {
 		if err != nil {
 			return nil, err
 		}
-		return &device{name: "cpu", detail: "float32 BiLSTM", batchTokens: cpuBatchTokens, newScorer: network.NewScorer, close: network.Close}, nil
+		return &device{name: "cpu", detail: "float32 BiLSTM", batchTokens: cpuBatchTokens, newScorer: network.NewScorer, close: func() error { return nil }}, nil
 	}
 	e.openGPU = func() (*device, error) { return nil, errors.New("a BiLSTM runs only on the CPU") }
 }

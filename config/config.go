@@ -1,0 +1,41 @@
+// Package config defines each setting once and fills it from its default, a YAML file, the
+// environment and flags, each beating the one before.
+//
+// A setting is a struct field with these tags:
+//
+//	name     the flag and the YAML key; the variable is TWEETNER_ and the name in capitals
+//	help     one line for --help and the reference; a word such as FILE or LIST in it names the value
+//	default  its value as a user would type it
+//	oneof    the values allowed, comma-separated
+//	min,max  bounds on a number or a duration
+//
+// A field is a string, bool, int, float64, time.Duration, []string or Secret. A section may add a
+// Validate method for rules that span settings.
+package config
+
+// Config is every setting, by section. A command reads only the sections that it binds.
+type Config struct {
+	Model   Model   `title:"Model"`
+	Input   Input   `title:"Input"`
+	Output  Output  `title:"Output"`
+	Redis   Redis   `title:"Redis"`
+	Kafka   Kafka   `title:"Kafka"`
+	Service Service `title:"Service"`
+	Log     Log     `title:"Logs"`
+}
+
+// Secret is a setting that never comes from a flag or the YAML file, where others could read it.
+// It comes from its environment variable or from the file that the setting NAME-file names.
+type Secret string
+
+// String hides the value from anything that prints it; string(s) is the value.
+func (Secret) String() string { return "[secret]" }
+
+// Default returns every setting at its default.
+func Default() Config {
+	var c Config
+	for _, s := range c.settings() {
+		s.reset()
+	}
+	return c
+}

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"time"
+
+	"tweetner/preprocess"
+)
+
+// Model says what tags the posts, and on which hardware.
+type Model struct {
+	Path          string        `name:"model" default:"default" help:"a model file, a directory with an ONNX transformer, or default for the embedded one"`
+	Device        string        `name:"device" default:"auto" oneof:"auto,cpu,gpu" help:"where the network runs"`
+	DeviceTimeout time.Duration `name:"device-timeout" default:"20s" min:"1ms" help:"how long the GPU may take over a batch before it counts as dead"`
+	Workers       int           `name:"workers" min:"0" max:"1024" help:"batches tagged at once; 0 is one for each core"`
+	BatchTokens   int           `name:"batch-tokens" min:"0" max:"1048576" help:"tokens in a micro-batch; 0 suits the device"`
+	OnnxRuntime   string        `name:"onnxruntime" help:"the ONNX Runtime library FILE, if it is not on the library path"`
+}
+
+// Input says how records become posts.
+type Input struct {
+	Format     string   `name:"format" default:"auto" oneof:"auto,json,text" help:"how a record is read"`
+	Languages  []string `name:"languages" help:"tag only posts in this LIST of languages; any filters nothing"`
+	TextPath   string   `name:"text-path" help:"dotted PATH of the text in a JSON record, or its column in a CSV file"`
+	IDPath     string   `name:"id-path" help:"dotted PATH of the post's id"`
+	AuthorPath string   `name:"author-path" help:"dotted PATH of the author's id"`
+	TimePath   string   `name:"time-path" help:"dotted PATH of the post's time"`
+	LangPath   string   `name:"lang-path" help:"dotted PATH of the post's language"`
+	Keep       []string `name:"keep" help:"copy the input field at this dotted PATH into the event, under kept; may repeat"`
+}
+
+// Options returns the section as the payload parser takes it.
+func (in Input) Options() preprocess.Options {
+	return preprocess.Options{
+		Format: in.Format, Languages: in.Languages, Keep: in.Keep,
+		TextPath: in.TextPath, IDPath: in.IDPath, AuthorPath: in.AuthorPath, TimePath: in.TimePath, LangPath: in.LangPath,
+	}
+}
+
+// Validate refuses paths and languages that the parser cannot use.
+func (in Input) Validate() error {
+	_, err := preprocess.NewParser(in.Options())
+	return err
+}
+
+// Output says which events and entities come out.
+type Output struct {
+	Emit          string  `name:"emit" default:"entities" oneof:"entities,all" help:"entities leaves out new posts that have no entity; all leaves out nothing"`
+	MinConfidence float64 `name:"min-confidence" min:"0" max:"1" help:"leave out entities less likely than this to be right"`
+}

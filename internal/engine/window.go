@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"tweetner/tagger"
+	"tweetner/tagger/cpu"
+	"tweetner/tagger/gpu"
+)
+
+// A CPU batch's scores stay in the second-level cache; a GPU batch fills the card.
+const (
+	cpuBatchTokens = 2048
+	gpuBatchTokens = 32768
+)
+
+func (e *Engine) useWindowNetwork(model *tagger.Model) {
+	serve := func(d device, backend tagger.Backend) *device {
+		d.close = backend.Close
+		d.newScorer = func() (tagger.Scorer, error) {
+			runner, err := backend.NewRunner()
+			if err != nil {
+				return nil, err
+			}
+			return tagger.NewScorer(model, e.store, runner), nil
+		}
+		return &d
+	}
+	e.openCPU = func() (*device, error) {
+		if e.options.Reference {
+			backend, err := tagger.NewReference(&model.Network, e.store.Hot())
+			if err != nil {
+				return nil, err
+			}
+			return serve(device{name: "cpu", detail: "float32 reference", batchTokens: cpuBatchTokens}, backend), nil
+		}
+		backend, err := cpu.New(&model.Network, e.store.Hot())
+		if err != nil {
+			return nil, err
+		}
+		return serve(device{name: "cpu", detail: cpu.Kernels(), batchTokens: cpuBatchTokens}, backend), nil
+	}
+	e.openGPU = func() (*device, error) {
+		if e.options.Reference {
+			return nil, errors.New("the float32 reference runs only on the CPU")
+		}
+		backend, err := gpu.New(&model.Network, e.store.Hot())
+		if err != nil {
+			return nil, err
+		}
+		guarded := guardedBackend{backend, e.options.DeviceTimeout}
+		return serve(device{name: "gpu", detail: backend.Card(), batchTokens: gpuBatchTokens}, guarded), nil
+	}
+}
+
+// guardedBackend times the network alone, since a batch may rightly wait a long time for Redis.
+type guardedBackend struct {
+	tagger.Backend
+	timeout time.Duration
+}
+
+func (g guardedBackend) NewRunner() (tagger.Runner, error) {
+	var runner tagger.Runner
+	if err := guard(g.timeout, func() (err error) { runner, err = g.Backend.NewRunner(); return err }); err != nil {
+		return nil, err
+	}
+	return guardedRunner{runner, g.timeout}, nil
+}
+
+type guardedRunner struct {
+	runner  tagger.Runner
+	timeout time.Duration
+}
+
+func (g guardedRunner) Forward(b *tagger.Batch, scores []float32) error {
+	return guard(g.timeout, func() error { return g.runner.Forward(b, scores) })
+}

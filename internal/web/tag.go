@@ -1,0 +1,138 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"time"
+
+	"tweetner/internal/pipeline"
+	"tweetner/preprocess"
+)
+
+const (
+	maxBody     = 16 << 20
+	maxRequests = 4                // tagged at once; others wait, which bounds memory
+	holdBack    = 1 << 20          // a reply up to this size is sent whole, with its true status
+	maxListed   = 20               // rejections that a reply names
+	patience    = 30 * time.Second // for a client to send its body, or to take each part of the reply
+
+	rejectedHeader  = "Tweetner-Rejected"
+	rejectionHeader = "Tweetner-Rejection"
+)
+
+// serveTag takes what tag reads and returns what it prints. Where tag would name a record on stderr
+// and exit 1, the reply names it in a header.
+func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength > maxBody {
+		tooLarge(w)
+		return
+	}
+	select {
+	case s.tagging <- struct{}{}:
+		defer func() { <-s.tagging }()
+	case <-r.Context().Done():
+		return
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(patience)) // without support there is no deadline to set
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		tooLarge(w)
+		return
+	} else if err != nil {
+		fail(w, http.StatusBadRequest, "reading the request: "+err.Error())
+		return
+	}
+	_ = control.SetReadDeadline(time.Time{})
+
+	tokens, _ := strconv.ParseBool(r.URL.Query().Get("tokens"))
+	out := reply{w: w, control: control}
+	file := pipeline.File{Name: bodyName(r), Reader: bytes.NewReader(body), EmitAll: true, Tokens: tokens}
+	out.finish(s.pipeline.TagFile(r.Context(), file, out.add))
+}
+
+// bodyName stands for the file's name in post ids, and tells a table from lines as an ending does.
+func bodyName(r *http.Request) string {
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind {
+	case "text/csv":
+		return "request.csv"
+	case "text/tab-separated-values":
+		return "request.tsv"
+	}
+	return "request"
+}
+
+// reply holds events back while they are few, and streams them once they are many.
+type reply struct {
+	w       http.ResponseWriter
+	control *http.ResponseController
+	held    []byte
+	started bool
+
+	rejected   int
+	rejections []string
+}
+
+func (r *reply) add(b *pipeline.Batch) error {
+	for i := range b.Results {
+		if v := &b.Results[i].Verdict; v.Outcome == preprocess.Rejected {
+			if r.rejected++; r.rejected <= maxListed {
+				r.rejections = append(r.rejections, b.Records[i].Source.String()+": "+v.Detail)
+			}
+		}
+	}
+	if r.held = append(r.held, b.Lines()...); !r.started && len(r.held) < holdBack {
+		return nil
+	}
+	return r.flush()
+}
+
+func (r *reply) flush() error {
+	r.w.Header().Set("Content-Type", "application/x-ndjson")
+	_ = r.control.SetWriteDeadline(time.Now().Add(patience))
+	_, err := r.w.Write(r.held)
+	r.held, r.started = r.held[:0], true
+	return err
+}
+
+func (r *reply) finish(err error) {
+	if err != nil && r.started {
+		panic(http.ErrAbortHandler) // breaks the connection, so the client cannot take a part for the whole
+	}
+	if r.rejected > 0 {
+		prefix := ""
+		if r.started {
+			prefix = http.TrailerPrefix
+		}
+		r.w.Header()[prefix+rejectedHeader] = []string{strconv.Itoa(r.rejected)}
+		for _, rejection := range r.rejections {
+			r.w.Header()[prefix+rejectionHeader] = append(r.w.Header()[prefix+rejectionHeader], strconv.QuoteToASCII(rejection))
+		}
+	}
+	switch {
+	case errors.As(err, new(pipeline.ReadError)):
+		fail(r.w, http.StatusBadRequest, err.Error())
+	case err != nil:
+		fail(r.w, http.StatusServiceUnavailable, err.Error())
+	case r.rejected > 0 && !r.started && len(r.held) == 0:
+		fail(r.w, http.StatusUnprocessableEntity, r.rejections[0])
+	default:
+		_ = r.flush() // the client has gone
+	}
+}
+
+func tooLarge(w http.ResponseWriter) {
+	fail(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over %d MiB; send the posts in several", maxBody>>20))
+}
+
+func fail(w http.ResponseWriter, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]string{"error": message}) // the client has gone
+}

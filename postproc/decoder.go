@@ -1,0 +1,165 @@
+// Package postproc turns a network's scores into entities: it picks a tag for each token, applies
+// the two repair rules of Godin et al. (2015), and joins the tags into spans with a confidence.
+package postproc
+
+import "fmt"
+
+// Method is a way to pick tags from scores.
+type Method uint8
+
+const (
+	// Viterbi takes the best path that is valid IOB2.
+	Viterbi Method = iota
+	// Greedy takes each token's best tag and leaves the repair rules to mend the sequence.
+	Greedy
+	// Direct takes each token's best tag, in any scheme, and rewrites it as IOB2 as conlleval reads
+	// it: an I that continues nothing opens an entity.
+	Direct
+)
+
+// Decoding is what a model says about reading its scores.
+type Decoding struct {
+	Method      Method
+	Transitions []float32 // [from][to], for Viterbi; nil is all zeros
+	Calibration Calibration
+}
+
+// Span is one entity: the tokens from Start up to End of its batch.
+type Span struct {
+	Start, End int32
+	Type       string // empty for a model with bare B and I tags
+	Confidence float32
+}
+
+// Result is a batch's entities. Decode reuses its memory.
+type Result struct {
+	Spans   []Span
+	Bounds  []int32 // post i has Spans[Bounds[i]:Bounds[i+1]]
+	Repairs [2]int  // how often each rule fired
+	plain   bool
+}
+
+// Post returns the spans of the batch's post i.
+func (r *Result) Post(i int) []Span { return r.Spans[r.Bounds[i]:r.Bounds[i+1]] }
+
+// Tags returns a tag for each of the batch's tokens, of which there are n.
+func (r *Result) Tags(n int) []string {
+	tags := make([]string, n)
+	for t := range tags {
+		tags[t] = "O"
+	}
+	for _, s := range r.Spans {
+		for t := s.Start; t < s.End; t++ {
+			tags[t] = r.Prefix(s, t) + s.Type
+		}
+	}
+	return tags
+}
+
+// Prefix returns what comes before the type in the IOB2 tag of token t, which is part of s.
+// Tags that mark no entities, such as parts of speech, have none.
+func (r *Result) Prefix(s Span, t int32) string {
+	if r.plain {
+		return ""
+	}
+	return prefix(t == s.Start, s.Type)
+}
+
+// Decoder reads one model's scores. It holds scratch, so each worker has its own.
+type Decoder struct {
+	set         tagset
+	method      Method
+	calibration Calibration
+	lattice     *lattice
+
+	path            []int32 // one post's tags
+	labels          []label // the same, parsed and then repaired
+	emit, all, ours []float32
+}
+
+// NewDecoder returns a decoder for scores whose columns are tags.
+func NewDecoder(tags []string, d Decoding) (*Decoder, error) {
+	set, err := parseTags(tags)
+	if err != nil {
+		return nil, err
+	}
+	n := len(tags)
+	if len(d.Transitions) != 0 && len(d.Transitions) != n*n {
+		return nil, fmt.Errorf("the model has %d transition scores for %d tags", len(d.Transitions), n)
+	}
+	if d.Method > Direct {
+		return nil, fmt.Errorf("the model's decoding method %d is unknown to this build; upgrade tweetner", d.Method)
+	}
+	dec := &Decoder{
+		set: set, method: d.Method, calibration: d.Calibration,
+		emit: make([]float32, n), all: make([]float32, n), ours: make([]float32, n),
+	}
+	if d.Method == Viterbi {
+		dec.lattice = newLattice(set, d.Transitions)
+	}
+	return dec, nil
+}
+
+// Decode reads scores [tokens][tags] for the posts that bounds marks off.
+func (d *Decoder) Decode(scores []float32, bounds []int32, out *Result) {
+	*out = Result{Spans: out.Spans[:0], Bounds: append(out.Bounds[:0], 0), plain: d.set.plain}
+	n := len(d.set.labels)
+	for i := 1; i < len(bounds); i++ {
+		if post := scores[int(bounds[i-1])*n : int(bounds[i])*n]; len(post) > 0 {
+			d.pick(post)
+			repair(d.labels, &out.Repairs)
+			out.Spans = d.appendSpans(out.Spans, post, bounds[i-1])
+		}
+		out.Bounds = append(out.Bounds, int32(len(out.Spans)))
+	}
+}
+
+// pick fills d.path, and d.labels with O, B and I alone.
+func (d *Decoder) pick(scores []float32) {
+	n := len(d.set.labels)
+	d.path, d.labels = resize(d.path, len(scores)/n), resize(d.labels, len(scores)/n)
+	if d.method == Viterbi {
+		d.lattice.decode(scores, d.path)
+	} else {
+		for t := range d.path {
+			d.path[t] = int32(argmax(scores[t*n:][:n]))
+		}
+	}
+	var prev label
+	for t, tag := range d.path {
+		l := d.set.labels[tag]
+		switch {
+		case l.role == outside:
+			d.labels[t] = l
+		case continues(prev, l), l.role == inside && d.method == Greedy:
+			d.labels[t] = label{inside, l.kind}
+		default:
+			d.labels[t] = label{begin, l.kind}
+		}
+		prev = l
+	}
+}
+
+func (d *Decoder) appendSpans(spans []Span, scores []float32, offset int32) []Span {
+	n := len(d.set.labels)
+	for start, l := range d.labels {
+		if l.role != begin {
+			continue
+		}
+		stop := start + 1
+		for stop < len(d.labels) && d.labels[stop].role == inside {
+			stop++
+		}
+		var p float32
+		if d.method == Viterbi {
+			p = d.pathConfidence(scores, start, stop)
+		} else {
+			p = d.softmaxConfidence(scores[start*n:stop*n], l.kind)
+		}
+		if !(p >= 0) { // a damaged network's NaN must not reach an event
+			p = 0
+		}
+		spans = append(spans, Span{offset + int32(start), offset + int32(stop), d.set.types[l.kind], d.calibration.Apply(p)})
+	}
+	return spans
+}

@@ -1,0 +1,221 @@
+"""Fine-tune a Hugging Face encoder as a tagger and export it for `tweetner --model DIR`.
+
+    teacher.py adapt  --base NAME --posts FILE... --out DIR
+    teacher.py fit    --base NAME|DIR --train FILE... --dev FILE... --out DIR
+    teacher.py export --base NAME|DIR --out DIR
+
+Labelled files are IOB2 CoNLL as `training retokenize` writes it. A file whose types are
+PER, LOC and ORG only narrows each word's tag down; see COARSE.
+"""
+
+import argparse
+import copy
+import gzip
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+# The fine types that each coarse one may stand for, in the W-NUT 2017 and 2015 label sets.
+COARSE = {
+    "PER": {"person"},
+    "LOC": {"location", "geo-loc", "facility"},
+    "ORG": {"corporation", "group", "company", "sportsteam", "musicartist", "other"},
+    "O": {"product", "creative-work", "movie", "tvshow", "other"},
+}
+MAX_PIECES = 256
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@dataclass
+class Post:
+    words: list[str]
+    tags: list[str]
+    coarse: bool
+
+
+def read_conll(path: Path) -> list[Post]:
+    blocks = [[line.split("\t") for line in block.split("\n")] for block in path.read_text("utf-8").strip("\n").split("\n\n")]
+    coarse = all(row[-1] == "O" or row[-1][2:] in COARSE for block in blocks for row in block)
+    return [Post([row[0] for row in block], [row[-1] for row in block], coarse) for block in blocks]
+
+
+def allowed(tag: str, coarse: bool, tags: list[str]) -> list[bool]:
+    """Which of the model's tags agree with a word's label."""
+    if not coarse:
+        return [t == tag for t in tags]
+    if tag == "O":
+        return [t == "O" or t[2:] in COARSE["O"] for t in tags]
+    return [t[:2] == tag[:2] and t[2:] in COARSE[tag[2:]] for t in tags]
+
+
+def batches(lengths: list[int], size: int) -> list[list[int]]:
+    """Shuffled batches of indices, each of similar lengths."""
+    order = sorted(range(len(lengths)), key=lambda i: lengths[i] * random.uniform(0.8, 1.25))
+    groups = [order[i : i + size] for i in range(0, len(order), size)]
+    return random.sample(groups, len(groups))
+
+
+def train(model: Any, lengths: list[int], loss: Callable[[list[int]], Tensor], args: argparse.Namespace) -> Iterator[int]:
+    """Run AdamW with warm-up and linear decay, yielding after each epoch."""
+    steps = args.epochs * len(batches(lengths, args.batch))
+    optimiser = torch.optim.AdamW(model.parameters(), args.rate, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / (0.08 * steps), 1 - step / steps))
+    for epoch in range(1, args.epochs + 1):
+        model.train()
+        for batch in batches(lengths, args.batch):
+            with torch.autocast(DEVICE, torch.bfloat16):
+                value = loss(batch)
+            torch.autograd.backward(value)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        print(f"epoch {epoch}: last loss {value.item():.3f}", flush=True)
+        yield epoch
+
+
+def adapt(args: argparse.Namespace, tokenizer: Any) -> None:
+    """Go on with the encoder's masked-word training, on unlabelled posts."""
+    model = transformers.AutoModelForMaskedLM.from_pretrained(args.base, dtype=torch.float32).to(DEVICE)
+    posts = [line.strip() for path in args.posts for line in (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8")]
+    pieces = [torch.tensor(ids) for ids in tokenizer(posts, truncation=True, max_length=96)["input_ids"]]
+    special = torch.tensor(tokenizer.all_special_ids, device=DEVICE)
+
+    def loss(batch: list[int]) -> Tensor:
+        ids = pad_sequence([pieces[i] for i in batch], True, tokenizer.pad_token_id).to(DEVICE)
+        draw = torch.rand(ids.shape, device=DEVICE)
+        asked = (draw < 0.15) & ~torch.isin(ids, special)  # a tenth of these stay in view
+        shown = ids.masked_fill(asked & (draw < 0.135), tokenizer.mask_token_id)
+        states = model.base_model(shown, attention_mask=ids != tokenizer.pad_token_id)[0]
+        head = model.lm_head if hasattr(model, "lm_head") else model.cls
+        return torch.nn.functional.cross_entropy(head(states[asked]), ids[asked])
+
+    for _ in train(model, [len(p) for p in pieces], loss, args):
+        model.save_pretrained(args.out)
+    tokenizer.save_pretrained(args.out)
+
+
+def word_scores(model: Any, tokenizer: Any, posts: list[list[str]]) -> tuple[Tensor, list[tuple[int, int]]]:
+    """Each word's scores at its first piece, with the word's post and position."""
+    inputs = tokenizer(posts, is_split_into_words=True, padding=True, truncation=True, max_length=MAX_PIECES, return_tensors="pt")
+    firsts: dict[tuple[int, int], int] = {}
+    for post in range(len(posts)):
+        for piece, word in enumerate(inputs.word_ids(post)):
+            if word is not None:
+                firsts.setdefault((post, word), piece)
+    logits = model(**inputs.to(DEVICE)).logits
+    return logits[[post for post, _ in firsts], list(firsts.values())].float(), list(firsts)
+
+
+def spans(tags: list[str], coarse: bool) -> set[tuple[int, int, str]]:
+    found: list[tuple[int, int, str]] = []
+    for i, tag in enumerate(tags):
+        if tag[0] == "I" and found and found[-1][1:] == (i, tag[2:]):
+            found[-1] = (found[-1][0], i + 1, tag[2:])
+        elif tag != "O":
+            found.append((i, i + 1, tag[2:]))
+    names = {fine: name for name, fines in COARSE.items() for fine in fines} if coarse else {}
+    return {(start, end, names.get(kind, kind)) for start, end, kind in found if names.get(kind) != "O"}
+
+
+@torch.no_grad()
+def dev_f1(model: Any, tokenizer: Any, posts: list[Post], tags: list[str]) -> float:
+    """F1 for choosing an epoch. Reported scores come from `training eval`."""
+    model.eval()
+    right = total = 0
+    for start in range(0, len(posts), 128):
+        batch = posts[start : start + 128]
+        scores, places = word_scores(model, tokenizer, [post.words for post in batch])
+        guesses = [["O"] * len(post.words) for post in batch]
+        for (i, word), tag in zip(places, scores.argmax(-1).tolist(), strict=True):
+            guesses[i][word] = tags[tag]
+        for post, guess in zip(batch, guesses, strict=True):
+            gold, found = spans(post.tags, post.coarse), spans(guess, post.coarse)
+            right, total = right + len(gold & found), total + len(gold) + len(found)
+    return 200 * right / max(total, 1)
+
+
+def recase(words: list[str]) -> list[str]:
+    """Posts are often all in one case, so some of the training posts are too."""
+    draw = random.random()
+    return [w.lower() if draw < 0.12 else w.upper() if draw < 0.16 else w for w in words]
+
+
+def fit(args: argparse.Namespace, tokenizer: Any) -> None:
+    """Fine-tune on labelled posts, keep the epoch with the best mean dev F1, and export it."""
+    posts = [post for path in args.train for post in read_conll(path)]
+    devs = [read_conll(path) for path in args.dev]
+    kinds = sorted({tag[2:] for post in posts if not post.coarse for tag in post.tags if tag != "O"})
+    tags = ["O"] + [f"{prefix}-{kind}" for kind in kinds or ["LOC", "ORG", "PER"] for prefix in "BI"]
+    masks = [[allowed(tag, post.coarse and bool(kinds), tags) for tag in post.tags] for post in posts]
+    model = transformers.AutoModelForTokenClassification.from_pretrained(
+        args.base, id2label=dict(enumerate(tags)), label2id={t: i for i, t in enumerate(tags)}, dtype=torch.float32
+    ).to(DEVICE)
+
+    def loss(batch: list[int]) -> Tensor:
+        scores, places = word_scores(model, tokenizer, [recase(posts[i].words) for i in batch])
+        mask = torch.tensor([masks[batch[post]][word] for post, word in places], device=DEVICE)
+        # The likelihood of any allowed tag, averaged over posts so that long ones weigh no less.
+        return -scores.log_softmax(-1).masked_fill(~mask, -1e4).logsumexp(-1).sum() / len(batch)
+
+    best, chosen = -1.0, model
+    for epoch in train(model, [len(post.words) for post in posts], loss, args):
+        f1 = [dev_f1(model, tokenizer, dev, tags) for dev in devs]
+        print(f"epoch {epoch}: dev F1", *(f"{f:.2f}" for f in f1), flush=True)
+        if sum(f1) > best:
+            best, chosen = sum(f1), copy.deepcopy(model)
+    print(f"kept the epoch with mean dev F1 {best / len(devs):.2f}")
+    chosen.half().save_pretrained(args.out)
+    tokenizer.save_pretrained(args.out)
+    args.base = args.out
+    export(args, tokenizer)
+
+
+def export(args: argparse.Namespace, tokenizer: Any) -> None:
+    """Write model.onnx, config.json and tokenizer.json for any token-classification model."""
+    model = transformers.AutoModelForTokenClassification.from_pretrained(args.base, dtype=torch.float32, attn_implementation="eager").eval()
+    sample = dict(tokenizer(["Snow is falling in Oslo", "Hello"], padding=True, return_tensors="pt"))
+    names = [name for name in ("input_ids", "attention_mask", "token_type_ids") if name in sample]
+    model.config.save_pretrained(args.out)
+    tokenizer.backend_tokenizer.no_padding()
+    tokenizer.backend_tokenizer.no_truncation()
+    tokenizer.save_pretrained(args.out)
+    torch.onnx.export(
+        model,
+        kwargs=sample,
+        f=str(args.out / "model.onnx"),
+        input_names=names,
+        output_names=["logits"],
+        dynamic_axes={name: {0: "batch", 1: "length"} for name in [*names, "logits"]},
+        opset_version=17,
+        dynamo=False,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    for run, files, schedule in [(adapt, ["posts"], (2, 256, 1e-4)), (fit, ["train", "dev"], (6, 32, 3e-5)), (export, [], None)]:
+        command = commands.add_parser(run.__name__, help=run.__doc__)
+        command.set_defaults(run=run)
+        command.add_argument("--base", default="FacebookAI/roberta-base", help="a model's name or directory")
+        command.add_argument("--out", type=Path, required=True)
+        command.add_argument("--seed", type=int, default=1)
+        for name in files:
+            command.add_argument(f"--{name}", type=Path, nargs="+", required=True, metavar="FILE")
+        for name, default in zip(["epochs", "batch", "rate"], schedule or (), strict=False):
+            command.add_argument(f"--{name}", type=type(default), default=default)
+    args = parser.parse_args()
+    transformers.set_seed(args.seed)
+    args.run(args, transformers.AutoTokenizer.from_pretrained(args.base, add_prefix_space=True))
+
+
+if __name__ == "__main__":
+    main()
