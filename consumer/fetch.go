@@ -35,8 +35,6 @@ type fetched struct {
 	buffer *[]byte
 }
 
-func (*fetched) ApiKey() protocol.ApiKey { return protocol.Fetch }
-
 // fetchedLog is one partition's share of a response.
 type fetchedLog struct {
 	err     error
@@ -59,7 +57,7 @@ func (c *Consumer) fetch(ctx context.Context, a *answer, budget int) (*fetched, 
 		ReplicaID: -1, MaxWaitTime: fetchWaitMillis, MinBytes: 1, MaxBytes: int32(budget),
 		IsolationLevel: int8(kafka.ReadCommitted), SessionEpoch: -1, Topics: []fetch.RequestTopic{topic},
 	}
-	message, err := c.cluster.Exchange(ctx, a.broker, func(conn *protocol.Conn) (protocol.Message, error) {
+	return cluster.Exchange(ctx, c.cluster, a.broker, func(conn *protocol.Conn) (*fetched, error) {
 		if err := protocol.WriteRequest(conn, fetchVersion, 0, cluster.ClientID, request); err != nil {
 			return nil, err
 		}
@@ -78,8 +76,6 @@ func (c *Consumer) fetch(ctx context.Context, a *answer, budget int) (*fetched, 
 		logs, err := parseFetch(*buffer)
 		return &fetched{logs, buffer}, err
 	})
-	f, _ := message.(*fetched)
-	return f, err
 }
 
 // parseFetch reads a response at fetchVersion: https://kafka.apache.org/protocol#The_Messages_Fetch.

@@ -159,15 +159,18 @@ func (r *reader) accept(p *partition, f *fetched) (*fetchedLog, error) {
 
 // restart puts a partition that has no valid position at the start of its log.
 func (r *reader) restart(p *partition, earliest int64) {
-	if p.next >= 0 {
-		expired := max(earliest-p.next, 0)
-		r.resets.Add(1)
-		r.expired.Add(expired)
-		r.log.Error("offset out of range; restarting the partition from its earliest record", zap.String("topic", r.Topic),
-			zap.Int32("partition", p.id), zap.Int64("offset", p.next), zap.Int64("earliest", earliest), zap.Int64("expired", expired))
-	}
+	from := p.next
 	p.next, p.lost = earliest, false
-	r.open().advance(p, earliest)
+	if from < 0 { // the group has never read it
+		p.done.Store(earliest)
+		return
+	}
+	expired := max(earliest-from, 0)
+	r.resets.Add(1)
+	r.expired.Add(expired)
+	r.log.Error("offset out of range; restarting the partition from its earliest record", zap.String("topic", r.Topic),
+		zap.Int32("partition", p.id), zap.Int64("offset", from), zap.Int64("earliest", earliest), zap.Int64("expired", expired))
+	r.open().advance(p, earliest) // behind the batches that are out
 }
 
 // note records how a partition's fetch went. After a failure the partition rests while the others go on.

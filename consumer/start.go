@@ -72,6 +72,9 @@ func (c *Consumer) groupIsNew(ctx context.Context, partitions int) (bool, error)
 	if err != nil {
 		return false, err
 	}
+	if errors.Is(response.Error, kafka.GroupIdNotFound) {
+		return true, nil
+	}
 	for _, p := range response.Topics[c.Topic] {
 		if p.Error != nil || p.CommittedOffset >= 0 {
 			return false, p.Error

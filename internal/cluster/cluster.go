@@ -166,34 +166,39 @@ func (c boundConn) Close() error {
 
 // Exchange lends talk a pooled, authenticated connection to a broker, for one request and its
 // response. If ctx ends first, Exchange returns while talk may still be running.
-func (c *Cluster) Exchange(ctx context.Context, broker int32, talk func(*protocol.Conn) (protocol.Message, error)) (protocol.Message, error) {
+func Exchange[T any](ctx context.Context, c *Cluster, broker int32, talk func(*protocol.Conn) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
-	return c.transport.RoundTrip(ctx, c.Client.Addr, exchange{broker, talk})
+	message, err := c.transport.RoundTrip(ctx, c.Client.Addr, exchange[T]{broker: broker, talk: talk})
+	done, _ := message.(exchange[T])
+	return done.result, err
 }
 
 // Call sends request to a broker, past kafka-go's routing and its metadata cache.
 func Call[Response protocol.Message](ctx context.Context, c *Cluster, broker int32, request protocol.Message) (Response, error) {
-	message, err := c.Exchange(ctx, broker, func(conn *protocol.Conn) (protocol.Message, error) { return conn.RoundTrip(request) })
+	message, err := Exchange(ctx, c, broker, func(conn *protocol.Conn) (protocol.Message, error) { return conn.RoundTrip(request) })
 	response, _ := message.(Response)
 	return response, err
 }
 
-// exchange is a kafka-go message that chooses its broker and takes over the connection.
-type exchange struct {
+// exchange is a kafka-go message that chooses its broker, takes over the connection, and comes
+// back as its own response.
+type exchange[T any] struct {
 	broker int32
-	talk   func(*protocol.Conn) (protocol.Message, error)
+	talk   func(*protocol.Conn) (T, error)
+	result T
 }
 
-func (exchange) ApiKey() protocol.ApiKey                 { return protocol.ApiVersions }
-func (exchange) Required(map[protocol.ApiKey]int16) bool { return true }
+func (exchange[T]) ApiKey() protocol.ApiKey                 { return protocol.ApiVersions }
+func (exchange[T]) Required(map[protocol.ApiKey]int16) bool { return true }
 
-func (e exchange) Broker(protocol.Cluster) (protocol.Broker, error) {
+func (e exchange[T]) Broker(protocol.Cluster) (protocol.Broker, error) {
 	return protocol.Broker{ID: e.broker}, nil
 }
 
-func (e exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
-	return e.talk(conn.(*protocol.Conn))
+func (e exchange[T]) RawExchange(conn io.ReadWriter) (_ protocol.Message, err error) {
+	e.result, err = e.talk(conn.(*protocol.Conn))
+	return e, err
 }
 
 // Leaders returns the broker that leads each partition of topic now, or -1 where none does.

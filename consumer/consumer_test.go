@@ -1,0 +1,212 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap"
+
+	"tweetner/internal/cluster"
+	"tweetner/internal/embedded"
+)
+
+type rig struct {
+	*testing.T
+	broker  *embedded.Broker
+	cluster *cluster.Cluster
+	client  *kgo.Client
+}
+
+func newRig(t *testing.T, partitions int) rig {
+	t.Parallel()
+	r := rig{T: t}
+	var err error
+	r.broker, err = embedded.StartBroker(partitions, kfake.NumBrokers(2))
+	r.must(err)
+	t.Cleanup(r.broker.Close)
+	r.cluster, err = cluster.Connect(t.Context(), r.broker.Settings, zap.NewNop())
+	r.must(err)
+	t.Cleanup(r.cluster.Close)
+	r.client, err = kgo.NewClient(kgo.SeedBrokers(r.broker.Settings.Brokers...), kgo.DefaultProduceTopic("posts"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	r.must(err)
+	t.Cleanup(r.client.Close)
+	return r
+}
+
+func (r rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r rig) write(partition int32, at time.Time, values ...string) {
+	r.Helper()
+	var records []*kgo.Record
+	for _, v := range values {
+		records = append(records, &kgo.Record{Partition: partition, Value: []byte(v), Timestamp: at})
+	}
+	r.must(r.client.ProduceSync(r.Context(), records...).FirstErr())
+}
+
+func (r rig) await(what string, done func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func (r rig) committed(partition int32) int64 {
+	if group := r.broker.GroupInfo("g"); group != nil {
+		return group.Commits["posts"][partition].Offset
+	}
+	return 0
+}
+
+// member is a running consumer whose batches hold one record each.
+type member struct {
+	*Consumer
+	abort context.CancelFunc
+	ended func() error
+
+	mu   sync.Mutex
+	seen []string
+	held []*Batch
+}
+
+func (r rig) join(start int64, hold bool) *member {
+	m := &member{Consumer: New(r.cluster, Options{Group: "g", Topic: "posts", Start: start, Limit: func() (int, int) { return 1, 1 << 20 }})}
+	var ctx context.Context
+	ctx, m.abort = context.WithCancel(r.Context())
+	result := make(chan error, 1)
+	m.ended = sync.OnceValue(func() error { return <-result })
+	go func() {
+		result <- m.Run(ctx, func(_ context.Context, b *Batch) error {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			for _, record := range b.Records {
+				m.seen = append(m.seen, string(record.Value))
+			}
+			if hold {
+				m.held = append(m.held, b)
+			} else {
+				b.Done()
+			}
+			return nil
+		})
+	}()
+	r.Cleanup(func() { _ = m.ended() })
+	return m
+}
+
+func (r rig) expect(m *member, want ...string) {
+	r.Helper()
+	var got []string
+	r.await(fmt.Sprint(want), func() bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		got = slices.Sorted(slices.Values(m.seen))
+		return len(got) >= len(want)
+	})
+	if !slices.Equal(got, want) {
+		r.Fatalf("read %q, want %q", got, want)
+	}
+}
+
+func TestOnlyWhatIsDoneIsCommitted(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a", "b", "c")
+	m := r.join(kafka.FirstOffset, true)
+	r.expect(m, "a", "b", "c")
+	m.held[0].Done()
+	m.abort()
+	r.must(m.ended())
+	if got := r.committed(0); got != 1 {
+		t.Errorf("committed %d, want 1", got)
+	}
+	r.expect(r.join(kafka.FirstOffset, false), "b", "c")
+}
+
+func TestFetchingStopsAndLagGrowsWhileBatchesAreHeld(t *testing.T) {
+	r := newRig(t, 1)
+	posts := slices.Repeat([]string{"a"}, 2*MaxBatches)
+	r.write(0, time.Now(), posts...)
+	m := r.join(kafka.FirstOffset, true)
+	r.expect(m, posts[:MaxBatches]...)
+	r.write(0, time.Now(), posts...)
+	r.await("the lag", func() bool { return m.Stats().Lag[0] == 4*MaxBatches })
+	r.expect(m, posts[:MaxBatches]...)
+}
+
+func TestARebalanceWaitsForBatchesThatAreOut(t *testing.T) {
+	r := newRig(t, 2)
+	r.write(0, time.Now(), "a")
+	r.write(1, time.Now(), "b")
+	first := r.join(kafka.FirstOffset, true)
+	r.expect(first, "a", "b")
+	second := r.join(kafka.FirstOffset, false)
+	r.await("the rebalance", func() bool { return r.broker.GroupInfo("g").State == "PreparingRebalance" })
+	beats := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Heartbeat}, Observe: true, Count: -1})
+	seen, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_ = beats.Wait(seen, 2) // the first member has heard of the rebalance when its heartbeats stop
+	first.Stop()
+	for _, b := range first.held {
+		b.Done()
+	}
+	r.must(first.ended())
+	r.write(0, time.Now(), "c")
+	r.write(1, time.Now(), "d")
+	r.expect(second, "c", "d")
+}
+
+func TestStartAppliesToANewGroupOnly(t *testing.T) {
+	noon := time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		start int64
+		first []string
+	}{
+		"earliest": {kafka.FirstOffset, []string{"early", "early", "late"}},
+		"a time":   {noon.UnixMilli(), []string{"late"}},
+		"latest":   {kafka.LastOffset, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 2)
+			r.write(0, noon.Add(-time.Hour), "early")
+			r.write(1, noon.Add(-time.Hour), "early")
+			r.write(0, noon.Add(time.Hour), "late")
+			m := r.join(c.start, false)
+			r.await("the commits", func() bool { return r.committed(0) == 2 && r.committed(1) == 1 && m.Ready() == nil })
+			m.Stop()
+			r.must(m.ended())
+			r.expect(m, c.first...)
+
+			r.write(1, noon.Add(-time.Hour), "while down")
+			r.expect(r.join(c.start, false), "while down")
+		})
+	}
+}
+
+func TestATopicMadeAgainIsReadFromItsStart(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a", "b")
+	m := r.join(kafka.FirstOffset, false)
+	r.await("the commit", func() bool { return r.committed(0) == 2 })
+	r.must(r.broker.DeleteTopic("posts"))
+	r.await("the topic to be missed", func() bool { return errors.Is(m.Ready(), kafka.UnknownTopicOrPartition) })
+	r.must(r.broker.CreateTopic("posts", 1, nil))
+	r.client.PurgeTopicsFromClient("posts")
+	r.write(0, time.Now(), "c")
+	r.expect(m, "a", "b", "c")
+}

@@ -1,0 +1,51 @@
+package demo
+
+import (
+	"context"
+	_ "embed"
+	"strings"
+	"time"
+
+	"tweetner/producer"
+)
+
+// samples are posts written for this project, one a line.
+//
+//go:embed posts.txt
+var samples string
+
+// The first samples arrive together to fill the screen, and the rest at a reading pace.
+const (
+	firstSamples = 8
+	samplePace   = 900 * time.Millisecond
+)
+
+// feedSamples writes the samples once, or round and round until ctx ends.
+func feedSamples(ctx context.Context, posts *producer.Producer, once bool) error {
+	var messages []producer.Message
+	for line := range strings.Lines(samples) {
+		messages = append(messages, producer.Message{Value: []byte(strings.TrimSpace(line))})
+	}
+	if once {
+		_, err := posts.Send(messages).Wait(ctx)
+		return err
+	}
+	for i := 0; ; i++ {
+		if _, err := posts.Send(messages[i%len(messages):][:1]).Wait(ctx); err != nil {
+			return err
+		}
+		if i >= firstSamples-1 {
+			if err := sleep(ctx, samplePace); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

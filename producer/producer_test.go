@@ -1,0 +1,184 @@
+package producer_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap"
+	"pgregory.net/rapid"
+
+	"tweetner/internal/cluster"
+	"tweetner/internal/embedded"
+	"tweetner/producer"
+)
+
+const topic = "out"
+
+type rig struct {
+	*embedded.Broker
+	producer *producer.Producer
+	reader   *kgo.Client
+}
+
+func newRig(t *testing.T, partitions int32, settings map[string]string) rig {
+	t.Helper()
+	t.Parallel()
+	broker, err := embedded.StartBroker(1, kfake.NumBrokers(3))
+	must(t, err)
+	t.Cleanup(broker.Close)
+	must(t, broker.CreateTopic(topic, partitions, settings))
+	c, err := cluster.Connect(t.Context(), broker.Settings, zap.NewNop())
+	must(t, err)
+	t.Cleanup(c.Close)
+	p, err := producer.Open(t.Context(), c, topic)
+	must(t, err)
+	t.Cleanup(p.Close)
+	reader, err := kgo.NewClient(kgo.SeedBrokers(broker.Settings.Brokers...), kgo.ConsumeTopics(topic), kgo.MetadataMinAge(50*time.Millisecond))
+	must(t, err)
+	t.Cleanup(reader.Close)
+	return rig{broker, p, reader}
+}
+
+type fataler interface {
+	Helper()
+	Fatal(...any)
+}
+
+func must(t fataler, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (r rig) read(t fataler, n int) (records []*kgo.Record) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	for len(records) < n {
+		fetches := r.reader.PollFetches(ctx)
+		must(t, fetches.Err())
+		records = append(records, fetches.Records()...)
+	}
+	return records
+}
+
+func numbered(from, to int) (messages []producer.Message) {
+	for i := from; i < to; i++ {
+		messages = append(messages, producer.Message{Key: fmt.Append(nil, "key", i), Value: fmt.Append(nil, i)})
+	}
+	return messages
+}
+
+func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+
+func TestAnotherClientReadsWhatWasSent(t *testing.T) {
+	r := newRig(t, 1, nil)
+	field := rapid.OneOf(rapid.Just[[]byte](nil), rapid.Just([]byte{}), rapid.SliceOfN(rapid.Byte(), 1, 200))
+	header := rapid.Custom(func(t *rapid.T) kafka.Header {
+		return kafka.Header{Key: rapid.String().Draw(t, "name"), Value: field.Draw(t, "header")}
+	})
+	message := rapid.Custom(func(t *rapid.T) producer.Message {
+		return producer.Message{
+			Key: field.Draw(t, "key"), Value: field.Draw(t, "value"), Headers: rapid.SliceOfN(header, 0, 3).Draw(t, "headers"),
+			Time: time.UnixMilli(rapid.Int64Range(0, 2e12).Draw(t, "time")),
+		}
+	})
+	rapid.Check(t, func(rt *rapid.T) {
+		sent := rapid.SliceOfN(message, 0, 80).Draw(rt, "messages")
+		_, err := r.producer.Send(sent).Wait(t.Context())
+		must(rt, err)
+		for i, got := range r.read(rt, len(sent)) {
+			want := sent[i]
+			headersMatch := slices.EqualFunc(got.Headers, want.Headers, func(g kgo.RecordHeader, w kafka.Header) bool {
+				return g.Key == w.Key && same(g.Value, w.Value)
+			})
+			if !same(got.Key, want.Key) || !same(got.Value, want.Value) || !got.Timestamp.Equal(want.Time) || !headersMatch {
+				rt.Fatalf("message %d is %+v, want %+v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestKeysGoWhereJavaPutsThem(t *testing.T) {
+	r := newRig(t, 7, nil)
+	_, err := r.producer.Send(numbered(0, 300)).Wait(t.Context())
+	must(t, err)
+	java := kgo.StickyKeyPartitioner(nil).ForTopic(topic)
+	for _, record := range r.read(t, 300) {
+		if want := java.Partition(record, 7); int(record.Partition) != want {
+			t.Fatalf("%s is in partition %d, want %d", record.Key, record.Partition, want)
+		}
+	}
+}
+
+func TestOrderSurvivesRefusalsAndNewLeaders(t *testing.T) {
+	r := newRig(t, 4, nil)
+	var receipts []*producer.Receipt
+	for round := range 8 {
+		r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Partitions: []int32{int32(round % 4)}, Err: kerr.NotEnoughReplicas})
+		receipts = append(receipts, r.producer.Send(numbered(round*50, round*50+50)))
+		r.ShufflePartitionLeaders()
+	}
+	for _, receipt := range receipts {
+		refused, err := receipt.Wait(t.Context())
+		if err != nil || len(refused) > 0 {
+			t.Fatal(refused, err)
+		}
+	}
+	last := map[int32]int{0: -1, 1: -1, 2: -1, 3: -1}
+	for _, record := range r.read(t, 400) {
+		n, _ := strconv.Atoi(string(record.Value))
+		if n <= last[record.Partition] {
+			t.Fatalf("partition %d has %d after %d", record.Partition, n, last[record.Partition])
+		}
+		last[record.Partition] = n
+	}
+	if r.producer.Failures() == 0 {
+		t.Error("no write failed, so nothing was tested")
+	}
+}
+
+func TestOnlyTheOversizedMessageIsRefused(t *testing.T) {
+	r := newRig(t, 1, map[string]string{"max.message.bytes": "2000"})
+	messages := numbered(0, 1000) // together far over the limit
+	messages[617].Value = make([]byte, 2000)
+	refused, err := r.producer.Send(messages).Wait(t.Context())
+	must(t, err)
+	if len(refused) != 1 || refused[0].Index != 617 || !errors.Is(refused[0].Err, kafka.MessageSizeTooLarge) {
+		t.Fatalf("refused %v, want only 617 as too large", refused)
+	}
+	messages = slices.Delete(messages, 617, 618)
+	for i, record := range r.read(t, 999) {
+		if want := messages[i]; !same(record.Value, want.Value) {
+			t.Fatalf("record %d is %s, want %s", i, record.Value, want.Value)
+		}
+	}
+}
+
+func TestWaitSaysWhyWritesFail(t *testing.T) {
+	r := newRig(t, 1, nil)
+	fault := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+	receipt := r.producer.Send(numbered(0, 1))
+	must(t, fault.Wait(t.Context(), 2))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := receipt.Wait(ended); err == nil || !strings.Contains(err.Error(), `Write on topic "out"`) {
+		t.Errorf("Wait gave %v, want the missing permission", err)
+	}
+	fault.Remove()
+	_, err := receipt.Wait(t.Context())
+	must(t, errors.Join(err, r.producer.Ready()))
+}
