@@ -25,6 +25,8 @@ func newRoot() *cobra.Command {
 		newPredict,
 		newEval,
 		newRetokenize,
+		newSweep,
+		newData,
 	} {
 		root.AddCommand(command())
 	}

@@ -56,6 +56,7 @@ type Stage struct {
 
 // NewSet prepares posts for the measure.
 func NewSet(posts []corpus.Post, m Measure) *Set {
+	posts = m.scorable(posts)
 	s := &Set{measure: m, posts: make([]goldPost, len(posts))}
 	var batch *preprocess.Tokens
 	for i, post := range posts {

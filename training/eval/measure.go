@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strings"
 
 	"tweetner/training/corpus"
@@ -22,6 +23,14 @@ type Measure struct {
 
 // Stream is the measure of an ordinary stream of posts, which the Broad Twitter Corpus stands for.
 func Stream() Measure { return Measure{RunningText: true, Coarse: true} }
+
+// scorable leaves out the posts whose running text is blank, which JSON lines do not carry.
+func (m Measure) scorable(posts []corpus.Post) []corpus.Post {
+	if !m.RunningText {
+		return posts
+	}
+	return slices.DeleteFunc(slices.Clone(posts), func(p corpus.Post) bool { return len(corpus.Retokenize(p).Words) == 0 })
+}
 
 // kind returns the type that an entity is scored under, or "" if it is left out.
 func (m Measure) kind(name string) string {

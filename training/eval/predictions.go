@@ -15,6 +15,7 @@ func (s *Set) Compare(predicted []corpus.Post, name string) (Report, error) {
 	// conlleval compares tags as they are written, which is only fair if the gold labels are not IOB1.
 	asWritten := !slices.ContainsFunc(s.posts, func(g goldPost) bool { return !slices.Equal(g.source.WrittenTags(), g.source.Tags) })
 
+	predicted = s.measure.scorable(predicted)
 	var tally score.Tally
 	for i, post := range predicted[:min(len(predicted), len(s.posts))] {
 		gold := &s.posts[i]
