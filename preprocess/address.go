@@ -140,7 +140,7 @@ func scanURL(s string, start int) int {
 			return end
 		case c >= classLetter:
 			end = next
-		case r == '.' && i == end && i > start:
+		case r == '.' && i > label:
 			label = next
 		case r != '-' && r != '_':
 			return scanPath(s, s[start:end], end)

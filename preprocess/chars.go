@@ -150,21 +150,31 @@ func escapeAt(s string, i int) (rune, int) {
 	if end-i < 2 || byteAt(s, end) != ';' {
 		return '&', i
 	}
-	switch s[i:end] {
-	case "lt":
-		return '<', end + 1
-	case "gt":
-		return '>', end + 1
-	case "quot":
-		return '"', end + 1
-	case "#39", "apos":
-		return '\'', end + 1
+	if r := commonEscape(s[i:end]); r != 0 {
+		return r, end + 1
 	}
 	plain := html.UnescapeString("&" + s[i:end+1])
 	if r, size := utf8.DecodeRuneInString(plain); size == len(plain) {
 		return r, end + 1
 	}
 	return '&', i
+}
+
+// commonEscape returns the ASCII character that an escape's name stands for, or 0.
+func commonEscape(name string) rune {
+	switch name {
+	case "amp":
+		return '&'
+	case "lt":
+		return '<'
+	case "gt":
+		return '>'
+	case "quot":
+		return '"'
+	case "#39", "apos":
+		return '\''
+	}
+	return 0
 }
 
 // shortWord holds a word from one of the scanner's lists.

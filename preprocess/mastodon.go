@@ -75,7 +75,7 @@ func appendPlainText(dst []byte, markup string, follows bool) []byte {
 			for ; follows && breaks > 0; breaks-- {
 				dst = append(dst, '\n')
 			}
-			dst, breaks, follows = append(dst, html.UnescapeString(text)...), 0, true
+			dst, breaks, follows = appendUnescaped(dst, text), 0, true
 		}
 		if markup == "" {
 			break
@@ -93,6 +93,22 @@ func appendPlainText(dst []byte, markup string, follows bool) []byte {
 		markup = markup[tagEnd(markup):]
 	}
 	return dst
+}
+
+// appendUnescaped is html.UnescapeString, without its allocations for the escapes that Mastodon writes.
+func appendUnescaped(dst []byte, text string) []byte {
+	for {
+		plain, rest, found := strings.Cut(text, "&")
+		if dst = append(dst, plain...); !found {
+			return dst
+		}
+		name, after, closed := strings.Cut(rest, ";")
+		r := commonEscape(name)
+		if r == 0 || !closed {
+			return append(dst, html.UnescapeString(text[len(plain):])...)
+		}
+		dst, text = append(dst, byte(r)), after
+	}
 }
 
 // textEnd returns where the first tag of markup starts.

@@ -111,7 +111,7 @@ func (s *Stream) dial(ctx context.Context) (conn *websocket.Conn, refused bool, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
-	conn, response, err := websocket.Dial(ctx, u.String(), nil)
+	conn, response, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: &http.Client{Transport: strictTransport{}}})
 	if err != nil {
 		if withURL := new(url.Error); errors.As(err, &withURL) {
 			err = withURL.Err

@@ -67,7 +67,8 @@ func (v Value) Is(s string) bool {
 	return len(raw) >= 2 && raw[0] == '"' && string(unescaped(raw[1:len(raw)-1])) == s
 }
 
-// Members yields an object's keys and values, and nothing for any other value.
+// Members yields an object's keys and values, and nothing for any other value. A slash in a key may
+// still be written \/, which the index does not stop at; Get allows for that.
 func (v Value) Members() iter.Seq2[[]byte, Value] {
 	return func(yield func([]byte, Value) bool) {
 		x := v.index
@@ -101,7 +102,7 @@ func (v Value) children(want Kind) (first, end int32) {
 
 // Get returns an object's member: the last one, if the key repeats.
 func (v Value) Get(key string) (found Value) {
-	slash := strings.IndexByte(key, '/') >= 0 // Members leaves \/ as it is
+	slash := strings.IndexByte(key, '/') >= 0
 	for name, member := range v.Members() {
 		if string(name) == key || slash && !v.index.escapedKeys && string(unescaped(name)) == key {
 			found = member

@@ -41,7 +41,7 @@ const byteOrderMark = "\ufeff"
 // begin opens the array or the value that starts with first.
 func (s *lineSplitter) begin(first byte, out *queue) {
 	if first == '[' && !s.inArray {
-		s.inArray, s.document, s.shared = true, true, true
+		s.inArray, s.document, s.shared = true, !s.hadText, true
 		return
 	}
 	s.value = valueScanner{open: true, indent: s.indent, line: out.line}

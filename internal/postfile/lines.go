@@ -19,7 +19,7 @@ type lineSplitter struct {
 	searched  int  // how much of it is known to hold no line end
 	dropping  bool // the rest of this line is part of a record that was too large
 
-	hadText  bool // a line of plain text came before, so a line that opens with [ is more of the same
+	hadText  bool // a line of plain text came before
 	document bool // pretty-printed JSON or an array came before, so plain text is a fault
 	inArray  bool
 	shared   bool // something came before on this line
@@ -80,8 +80,13 @@ func (s *lineSplitter) step(data []byte, atEnd bool, out *queue) (used int, ok b
 	for start < len(data) && (data[start] == ' ' || data[start] == '\t') {
 		start++
 	}
-	if start == len(data) || data[start] != '{' && (data[start] != '[' || s.hadText) {
+	if start == len(data) || data[start] != '{' && data[start] != '[' {
 		return s.takeLine(data, atEnd, out)
+	}
+	if data[start] == '[' && s.hadText { // only a bracket on a line by itself opens an array among posts
+		if end := s.findLineEnd(data, atEnd); end < 0 || len(trimSpace(data[:end])) > 1 {
+			return s.takeLine(data, atEnd, out)
+		}
 	}
 	switch opens, sure := opensJSON(data[start:], atEnd); {
 	case !sure:

@@ -20,6 +20,7 @@ type tableSplitter struct {
 	labels    [][]byte // each column's JSON key and colon; nil until the header is read
 	text, id  int      // columns; id is -1 if there is none
 	widest    int      // the most filled cells in a row above the header
+	padded    bool     // the header has a space after a delimiter, so one before a text is no part of it
 	dropping  bool     // the rest of this line is part of a row that was too large
 	row       row
 }
@@ -101,6 +102,7 @@ func (s *tableSplitter) findHeader(data []byte, atEnd bool, line int) (complete 
 	if s.delimiter = best; widest == 1 {
 		s.delimiter = oneColumn
 	}
+	s.padded = bytes.Contains(data[:s.row.size], []byte{best, ' '})
 	s.header = bytes.Clone(trimSpace(data[:s.row.size]))
 	return true, s.label(s.names())
 }
@@ -113,12 +115,14 @@ func (s *tableSplitter) names() []string {
 	return names
 }
 
-// column finds a name, in another case if it must.
+// column finds a name as it is, or else as a person might head a column: "Author ID" for author_id.
 func column(names []string, name string) int {
 	if i := slices.Index(names, name); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	words := strings.NewReplacer(" ", "", "_", "", "-", "")
+	name = words.Replace(name)
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(words.Replace(other), name) })
 }
 
 func (s *tableSplitter) textColumn(names []string) int {
@@ -170,6 +174,8 @@ func (s *tableSplitter) add(raw []byte, out *queue) {
 				if c.text = trimSpace(c.text); len(c.text) == 0 {
 					continue
 				}
+			} else if s.padded && !c.quoted {
+				c.text = bytes.TrimLeft(c.text, " ")
 			}
 			out.made = c.appendJSON(append(append(out.made, separator), s.labels[i]...))
 			separator = ','
