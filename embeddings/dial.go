@@ -2,6 +2,7 @@ package embeddings
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -42,6 +43,10 @@ func Dial(o DialOptions) (*redis.Client, error) {
 	if err := o.secure(options.TLSConfig); err != nil {
 		return nil, err
 	}
+	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
+	if options.TLSConfig != nil {
+		options.Dialer = alertingDialer(redis.NewDialer(options))
+	}
 	// The Store retries and logs for itself, at a limited rate.
 	logging.Disable()
 	options.MaxRetries, options.DialerRetries = -1, 1
@@ -74,6 +79,37 @@ func (o DialOptions) secure(config *tls.Config) error {
 	return nil
 }
 
+type dialer = func(ctx context.Context, network, addr string) (net.Conn, error)
+
+func alertingDialer(dialTLS dialer) dialer {
+	return func(ctx context.Context, network, addr string) (net.Conn, error) {
+		conn, err := dialTLS(ctx, network, addr)
+		if err != nil {
+			return nil, err
+		}
+		return alertingConn{conn.(*tls.Conn)}, nil
+	}
+}
+
+// An alertingConn says why the server hung up. Under TLS 1.3 a server refuses a client certificate
+// after the client's handshake is done, so the first write can fail with the reason still unread.
+type alertingConn struct{ *tls.Conn }
+
+func (c alertingConn) Write(b []byte) (int, error) {
+	n, err := c.Conn.Write(b)
+	if err != nil && c.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+		if _, reason := c.Read(make([]byte, 1)); isAlert(reason) {
+			err = reason
+		}
+	}
+	return n, err
+}
+
+func isAlert(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "remote error"
+}
+
 // ErrRefused marks a failure of Redis that waiting will not mend, such as a wrong password.
 var ErrRefused = errors.New("refused")
 
@@ -103,7 +139,6 @@ func finalRemedy(err error) string {
 	var (
 		untrusted *tls.CertificateVerificationError
 		notTLS    tls.RecordHeaderError
-		alert     *net.OpError
 	)
 	_, moved := redis.IsMovedError(err)
 	switch {
@@ -115,7 +150,7 @@ func finalRemedy(err error) string {
 		return "check the host name, and name the server's certificate authority with --redis-ca"
 	case errors.As(err, &notTLS):
 		return "the server does not speak TLS on this port"
-	case errors.As(err, &alert) && alert.Op == "remote error":
+	case isAlert(err):
 		return "the server ended the TLS handshake: check --redis-cert and --redis-key"
 	case moved, redis.HasErrorPrefix(err, "CROSSSLOT"):
 		return "Redis Cluster is not supported; use a single server"

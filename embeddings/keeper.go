@@ -60,9 +60,6 @@ func (s *Store) startKeeper(ctx context.Context, hotRows int) error {
 	limited, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	err := k.tryCommands(limited)
-	if err != nil && limited.Err() == nil { // a refused TLS handshake can look like a lost connection
-		err = k.tryCommands(limited)
-	}
 	for err == nil {
 		if _, err = k.step(limited); k.unwritten == 0 {
 			break

@@ -18,7 +18,7 @@ const (
 	aclRules = "~tweetner:* +mget +sadd, and to fill Redis +mset +set +spop"
 	sealSize = 8
 	// chunkBytes bounds a bulk command, so that others get their turn on the server.
-	chunkBytes = 512 << 10
+	chunkBytes = 256 << 10
 )
 
 // KeyPrefix opens each of the table's keys in Redis. After it comes a row number, whose value is the

@@ -81,11 +81,15 @@ func parseTextRow(line []byte, row []float32) (word []byte, err error) {
 		}
 		return word, nil
 	}
-	// "Route 66" before fractions is a word, and so is anything that a tab alone parts from its
-	// values. Any other number there is a value too many.
-	tabbed := rest[len(rest)-1] == '\t' && bytes.IndexByte(word, '\t') < 0
-	if before, last := cutLastField(word); len(before) > 0 && !tabbed && isNumber(last) && (!isDigits(last) || isDigits(field)) {
-		return nil, fmt.Errorf("expected a word and %d values but found %d values", len(row), width(line))
+	if rest[len(rest)-1] == '\t' && bytes.IndexByte(word, '\t') < 0 {
+		return word, nil
+	}
+	// "Route 66" before fractions is a word. Any other number after a word's first space is a value
+	// too many, or a line that has lost its end.
+	for before, piece := cutLastField(word); len(before) > 0; before, piece = cutLastField(before) {
+		if isNumber(piece) && (!isDigits(piece) || isDigits(field)) {
+			return nil, fmt.Errorf("expected a word and %d values but found more; if %.40q is the word, put a tab after it", len(row), word)
+		}
 	}
 	return word, nil
 }

@@ -11,7 +11,7 @@ const (
 	// stepsAtOnce is how many steps are planned before they are taken; they fit the first-level cache.
 	stepsAtOnce = 256
 	// lookahead is how many steps before its use a row is asked for from memory.
-	lookahead = 2
+	lookahead = 4
 )
 
 // A learner is one worker. It plans steps ahead of taking them, because the rows are scattered over
@@ -41,36 +41,38 @@ func (l *learner) learn(tokens *preprocess.Tokens, rate float32) {
 				l.post = append(l.post, word)
 			}
 		}
-		for i, word := range l.post {
-			reach := 1 + int(l.random.Uint64()>>32*uint64(l.Window)>>32)
-			for j := max(0, i-reach); j < min(len(l.post), i+reach+1); j++ {
-				if j != i {
-					l.plan(l.post[j], word)
-				}
-			}
+		for i := range l.post {
+			l.plan(i)
 		}
 	}
 	l.takeSteps()
 }
 
-// plan adds the steps that move neighbour's input row towards word's output row and away from
-// those of random words.
-func (l *learner) plan(neighbour, word int32) {
+// plan adds the steps that move the input row of each of word i's neighbours towards its output row
+// and away from those of random words. The neighbours share the random words (Ji et al., 2016),
+// which then come from memory once and not once for each.
+func (l *learner) plan(i int) {
+	word := l.post[i]
+	reach := 1 + int(l.random.Uint64()>>32*uint64(l.Window)>>32)
 	for first := 0; first <= l.Negative; first += stepRows {
-		if len(l.steps) == cap(l.steps) {
+		s := step{positive: first == 0}
+		for j := range s.out {
+			s.out[j] = l.unused
+			if first+j == 0 {
+				s.out[j] = &l.out[int(word)*l.stride]
+			} else if first+j <= l.Negative {
+				if other := l.noise.draw(l.random.Uint64()); other != word {
+					s.out[j] = &l.out[int(other)*l.stride]
+				}
+			}
+		}
+		if len(l.steps)+2*reach > cap(l.steps) {
 			l.takeSteps()
 		}
-		l.steps = l.steps[:len(l.steps)+1]
-		s := &l.steps[len(l.steps)-1]
-		s.in, s.positive = &l.in[int(neighbour)*l.stride], first == 0
-		for i := range s.out {
-			s.out[i] = l.unused
-			if first+i == 0 {
-				s.out[i] = &l.out[int(word)*l.stride]
-			} else if first+i <= l.Negative {
-				if other := l.noise.draw(l.random.Uint64()); other != word {
-					s.out[i] = &l.out[int(other)*l.stride]
-				}
+		for j := max(0, i-reach); j < min(len(l.post), i+reach+1); j++ {
+			if j != i {
+				s.in = &l.in[int(l.post[j])*l.stride]
+				l.steps = append(l.steps, s)
 			}
 		}
 	}
