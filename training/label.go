@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"tweetner/config"
@@ -78,22 +76,17 @@ group; O stays O or takes a type that the files never mark; a mention is O.`,
 }
 
 func labelWithProgress(ctx context.Context, teacher *engine.Engine, source label.Source, out string, stderr io.Writer) error {
-	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("labelling"),
-		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("posts"),
-		progressbar.OptionThrottle(time.Second), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true))
-	resumed := -1
+	add, done := showProgress(stderr, "labelling", "posts", -1)
+	held := -1
 	posts, err := label.Run(ctx, teacher, source, label.Options{Out: out, Progress: func(posts int) {
-		if resumed < 0 {
-			if resumed = posts; posts > 0 {
-				fmt.Fprintf(stderr, "%s already holds %d posts\n", out, posts)
-			}
-			return
+		if held >= 0 {
+			add(posts - held)
+		} else if posts > 0 {
+			fmt.Fprintf(stderr, "%s already holds %d posts\n", out, posts)
 		}
-		_ = bar.Set(posts - resumed) // a bar that cannot be drawn must not stop the work
+		held = posts
 	}})
-	if posts > resumed && resumed >= 0 {
-		fmt.Fprintln(stderr)
-	}
+	done()
 	if errors.Is(err, context.Canceled) {
 		return fmt.Errorf("stopped with %d posts in %s; the same command carries on from there", posts, out)
 	}

@@ -21,17 +21,9 @@ type Network struct {
 func New(model *tagger.Model, store *embeddings.Store) (n *Network, err error) {
 	n = &Network{model: model, store: store}
 	if model.BiLSTM.UPOS != nil {
-		n.upos, err = OpenUPOS(model.BiLSTM.UPOS)
+		n.upos, err = NewUPOS(model.BiLSTM.UPOS)
 	}
 	return n, err
-}
-
-// Close frees the UPOS tagger. The store stays the caller's.
-func (n *Network) Close() error {
-	if n.upos == nil {
-		return nil
-	}
-	return n.upos.Close()
 }
 
 type scorer struct {

@@ -3,8 +3,8 @@ package bilstm
 import (
 	"slices"
 
+	"tweetner/internal/simd"
 	"tweetner/tagger"
-	"tweetner/training/fit/simd"
 )
 
 // A Pass runs an LSTM over ragged batches, for one goroutine. It keeps what a

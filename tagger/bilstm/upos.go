@@ -2,6 +2,7 @@ package bilstm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,24 +20,21 @@ type UPOS struct {
 	backend tagger.Backend
 }
 
-// OpenUPOS readies a window network that holds its own rows.
-func OpenUPOS(model *tagger.Model) (*UPOS, error) {
-	store, err := embeddings.NewStore(context.Background(), model.Table, embeddings.StoreOptions{}) // a local store never waits
+// NewUPOS readies a window network that holds its own rows. Such a store and
+// the CPU's back end are only memory, so there is nothing to close.
+func NewUPOS(model *tagger.Model) (*UPOS, error) {
+	if model.BiLSTM != nil {
+		return nil, errors.New("the UPOS model must be a window network")
+	}
+	store, err := embeddings.NewStore(context.Background(), model.Table, embeddings.StoreOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("the UPOS model: %w", err)
 	}
 	backend, err := cpu.New(&model.Network, store.Hot())
 	if err != nil {
-		store.Close()
 		return nil, fmt.Errorf("the UPOS model: %w", err)
 	}
 	return &UPOS{model, store, backend}, nil
-}
-
-// Close frees the back end.
-func (u *UPOS) Close() error {
-	u.store.Close()
-	return u.backend.Close()
 }
 
 // A PartTagger gives parts of speech, for one goroutine.

@@ -48,12 +48,42 @@ func newRecurrent(how Network, upos *tagger.Model, dim, tags int, rng *rand.Rand
 	}
 	r.upos, r.uposRows = upos, make([]float32, len(upos.Tags)*how.UPOSDim)
 	randomise(r.uposRows, 0.05, rng)
+	if how.Kind == properNouns {
+		if err := r.markProperNouns(); err != nil {
+			return nil, err
+		}
+	}
 	parts, err := bilstm.NewUPOS(upos)
 	if err != nil {
 		return nil, err
 	}
 	r.tagger, err = parts.NewTagger()
 	return r, err
+}
+
+// properNouns is the network.kind of Zhao's baseline, for which every run of proper nouns is an entity.
+const properNouns = "proper_nouns"
+
+// markProperNouns sets the weights that make the network that baseline, so that
+// it is scored and served like any other. Its first unit forgets the past and
+// passes on the sign of the part of speech's row, and that sign picks the tag.
+func (r *recurrent) markProperNouns() error {
+	proper := slices.Index(r.upos.Tags, "B-PROPN")
+	if proper < 0 {
+		return errors.New("the --upos model has no PROPN tag")
+	}
+	for _, weights := range [][]float32{r.lstm.W, r.lstm.U, r.lstm.B, r.output.W} {
+		clear(weights)
+	}
+	const saturated = 20
+	for part := range r.uposRows {
+		r.uposRows[part] = -saturated
+	}
+	r.uposRows[proper] = saturated
+	copy(r.lstm.B, []float32{saturated, -saturated, saturated}) // input, forget, output
+	r.lstm.W[(r.lstm.In-1)*8+3] = 1                             // to the candidate
+	r.output.W[r.output.Out-1] = saturated                      // to I
+	return nil
 }
 
 // of returns the entry, marked as a form's.

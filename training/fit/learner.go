@@ -75,7 +75,7 @@ func (l *learner) startFresh(d *dataset, data *Data) (err error) {
 	if l.table = newTable(l.lexicon.rows, dim); data.Vectors == nil {
 		randomise(l.table.weights[how.Words.Buckets*dim:], 0.05, rng)
 	}
-	if how.Network.Kind != "bilstm" {
+	if how.Network.Kind == "windows" {
 		l.network = newWindows(how.Network, dim, len(l.tags), rng)
 	} else if l.network, err = newRecurrent(how.Network, data.UPOS, dim, len(l.tags), rng); err != nil {
 		return err
@@ -89,7 +89,7 @@ func (l *learner) startFresh(d *dataset, data *Data) (err error) {
 func (l *learner) startFrom(d *dataset, data *Data) (err error) {
 	first := data.Init
 	switch {
-	case len(first.Network.Layers) == 0 || l.recipe.Network.Kind == "bilstm":
+	case len(first.Network.Layers) == 0 || l.recipe.Network.Kind != "windows":
 		return errors.New("only a window network can be trained further")
 	case !first.Table.Local():
 		return errors.New("the first model was saved without its table; use the whole one")

@@ -91,6 +91,7 @@ type Training struct {
 	Patience      int     `yaml:"patience"` // 0 never stops early
 	Measure       string  `yaml:"measure"`
 	OutsideWeight float64 `yaml:"outside_weight"` // of O in the loss
+	BFloat16      bool    `yaml:"bfloat16"`
 	Calibrate     bool    `yaml:"calibrate"`
 }
 
@@ -236,7 +237,12 @@ func (r *Recipe) Validate() error {
 	p.unless(t.BatchTokens > 0 || t.BatchPosts > 0, "training needs batch_tokens or batch_posts")
 	within(&p, "training.outside_weight", t.OutsideWeight, 0.001, 1)
 	p.unless(r.Network.Output == "softmax" || t.OutsideWeight == 1 && !r.Posts.MergeBI, "training.outside_weight and posts.merge_bi need network.output softmax")
-	within(&p, "training.epochs", t.Epochs, 1, 1<<20)
+	if n := &r.Network; n.Kind == properNouns {
+		p.unless(n.Units == 1 && n.UPOSDim == 1 && t.Epochs == 0 && r.Posts.Untyped && r.Posts.MergeBI,
+			"network.kind proper_nouns is a fixed rule; use the recipe proper-nouns as it is")
+	} else {
+		within(&p, "training.epochs", t.Epochs, 1, 1<<20)
+	}
 	within(&p, "training.patience", t.Patience, 0, 1<<20)
 	return errors.Join(p...)
 }
@@ -245,8 +251,8 @@ func (n *Network) validate(p *problems) {
 	p.oneOf("network.output", n.Output, "crf", "softmax")
 	within(p, "network.units", n.Units, 1, 4096)
 	within(p, "network.dropout", n.Dropout, 0, 0.95)
-	p.oneOf("network.kind", n.Kind, "windows", "bilstm")
-	if n.Kind == "bilstm" {
+	p.oneOf("network.kind", n.Kind, "windows", "bilstm", properNouns)
+	if n.Kind != "windows" {
 		within(p, "network.upos_dim", n.UPOSDim, 0, 4096)
 		p.unless(n.Width == 0 && len(n.Dilations) == 0 && n.Activation == "" && !n.Residual && !n.Border,
 			"a bilstm has no network.width, dilations, activation, residual or border")

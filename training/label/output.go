@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"tweetner/internal/atomicfile"
 )
 
 // A job is what must stay the same for a run to be resumed.
@@ -96,15 +98,7 @@ func (out *output) finish() error {
 }
 
 func (out *output) save() error {
-	data, err := json.Marshal(out.progress)
-	if err != nil {
-		return err
-	}
-	fresh := out.progressPath + ".new"
-	if err := os.WriteFile(fresh, append(data, '\n'), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(fresh, out.progressPath)
+	return atomicfile.Write(out.progressPath, func(w io.Writer) error { return json.NewEncoder(w).Encode(out.progress) })
 }
 
 // encode gives what write writes. Gzipped, it is a whole member, so the file is valid after every chunk.
