@@ -81,7 +81,7 @@ func scanHost(s string, i int) host {
 		for end < limit {
 			end = skip(s[:min(limit, len(s))], end, isAlnum)
 			r, next := charAt(s, end)
-			if !classOf(r).inWord() && (r != '-' || end == i || !classAt(s, next).inWord()) {
+			if c := classOf(r); !c.opensWord() && (end == i || c != classMark && (r != '-' || !classAt(s, next).opensWord())) {
 				break
 			}
 			end = next

@@ -32,13 +32,25 @@ const (
 	keycap             = '\u20e3'
 )
 
-func (c class) inWord() bool   { return c >= classLetter && c <= classMark }
-func (c class) unspaced() bool { return c >= classHan }
+func (c class) opensWord() bool { return c == classLetter || c == classDigit }
+func (c class) inWord() bool    { return c >= classLetter && c <= classMark }
+func (c class) unspaced() bool  { return c >= classHan }
 
 func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
 func isDigit(b byte) bool  { return b-'0' < 10 }
-func isAlnum(b byte) bool  { return isLetter(b) || isDigit(b) }
 func isLower(b byte) bool  { return b-'a' < 26 }
+
+// isAlnum takes no branch: in a link's random letters and digits one would often be mispredicted.
+func isAlnum(b byte) bool {
+	var letter, digit uint8
+	if isLetter(b) {
+		letter = 1
+	}
+	if isDigit(b) {
+		digit = 1
+	}
+	return letter|digit != 0
+}
 
 // byteAt returns s[i], or 0 outside s.
 func byteAt(s string, i int) byte {

@@ -20,19 +20,6 @@ const (
 	kindCashtag
 )
 
-// plainWord is the fast path: it returns the end of the word at s[i] if that is ASCII letters
-// with nothing after them that could continue a token, and otherwise i.
-func plainWord(s string, i int) int {
-	end := i
-	for end < len(s) && isLetter(s[end]) {
-		end++
-	}
-	if end == len(s) || s[end] == ' ' || s[end] == ',' || s[end] == '!' {
-		return end
-	}
-	return i
-}
-
 // scan returns the end and kind of the token or space that starts at s[i]. No rule reads a stretch
 // of text that it then leaves for itself to read again, which keeps the whole pass linear.
 func scan(s string, i int) (int, kind) {
@@ -40,7 +27,7 @@ func scan(s string, i int) (int, kind) {
 	switch c := classOf(r); {
 	case c == classSpace:
 		return next, kindSpace
-	case c == classLetter || c == classDigit:
+	case c.opensWord():
 		if end, k := scanAddress(s, i); end > i {
 			return end, k
 		}

@@ -55,7 +55,7 @@ func (t *Tokens) AddText(text string) {
 		}
 		start, first := i, i-surplus
 		var form string
-		if i = plainWord(text, start); i > start {
+		if i = plainToken(text, start); i > start {
 			form = text[start:i]
 		} else {
 			var k kind

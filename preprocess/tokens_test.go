@@ -103,6 +103,9 @@ func checkTokens(t rapid.TB, text string) {
 		if token.Form == "" || strings.ContainsAny(token.Form+token.Text, " \t\r\n") {
 			t.Fatalf("%q: %+v could not be a line of a corpus or a vector file", text, token)
 		}
+		if last, k := scan(text, int(token.ByteStart)); last != int(token.ByteEnd) || new(formStore).of(token.Text, k) != token.Form {
+			t.Fatalf("%q: the fast path and the rules differ on %+v", text, token)
+		}
 		checkGap(text[end:token.ByteStart])
 		end = int(token.ByteEnd)
 	}

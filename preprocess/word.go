@@ -30,7 +30,7 @@ func scanWord(s string, start int) int {
 // joins reports whether the mark r at s[i:next] is inside the word that began at s[start].
 func joins(s string, start, i int, r rune, next int) bool {
 	after := classAt(s, next)
-	if after != classLetter && after != classDigit {
+	if !after.opensWord() {
 		return false
 	}
 	betweenDigits := isDigit(s[i-1]) && after == classDigit

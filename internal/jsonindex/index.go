@@ -51,6 +51,7 @@ func (x *Index) Parse(data []byte) (Value, error) {
 func (x *Index) walk() int {
 	var (
 		data, nodes = x.data, x.nodes[:0]
+		stops       = x.stops
 		i           int
 		key, keyEnd int
 		parent      = int32(-1)
@@ -66,7 +67,7 @@ value:
 	n.key, n.keyEnd, n.start, n.next = int32(key), int32(keyEnd), int32(i), int32(len(nodes))
 	switch c {
 	case '"':
-		if i = x.nextStop(i + 1); at(data, i) != '"' {
+		if i = nextStop(stops, i+1); at(data, i) != '"' {
 			if i = x.stringEnd(i); at(data, i) != '"' {
 				return i
 			}
@@ -102,7 +103,11 @@ value:
 	n.end = int32(i)
 
 afterValue:
-	if c = at(data, i); c <= ' ' {
+	if c = at(data, i); c == ',' && closer == '}' && at(data, i+1) == '"' { // by far the commonest
+		i++
+		goto member
+	}
+	if c <= ' ' {
 		i, c = skipSpace(data, i)
 	}
 	if parent < 0 {
@@ -128,8 +133,10 @@ item:
 			return i
 		}
 	}
+
+member:
 	key = i + 1
-	if keyEnd = x.nextStop(key); at(data, keyEnd) != '"' {
+	if keyEnd = nextStop(stops, key); at(data, keyEnd) != '"' {
 		x.escapedKeys = true
 		if keyEnd = x.stringEnd(keyEnd); at(data, keyEnd) != '"' {
 			return keyEnd
@@ -147,7 +154,7 @@ leave:
 	i++
 	n = &nodes[parent]
 	parent, n.end, n.next = n.next, int32(i), int32(len(nodes))
-	if parent >= 0 {
+	if closer = 0; parent >= 0 {
 		closer = data[nodes[parent].start] + 2
 	}
 	goto afterValue
@@ -155,14 +162,14 @@ leave:
 
 // nextStop returns the offset of the first stop from i on, if that is near, and otherwise of a
 // byte before it.
-func (x *Index) nextStop(i int) int {
+func nextStop(stops []byte, i int) int {
 	const farthest = 1 << 56
-	return i + bits.TrailingZeros64(binary.LittleEndian.Uint64(x.stops[i>>3:])>>(i&7)|farthest)
+	return i + bits.TrailingZeros64(binary.LittleEndian.Uint64(stops[i>>3:i>>3+8])>>(i&7)|farthest)
 }
 
 // stringEnd returns the offset of the quote that closes the string around data[i], or of a fault.
 func (x *Index) stringEnd(i int) int {
-	for data := x.data; ; i = x.nextStop(i) {
+	for data := x.data; ; i = nextStop(x.stops, i) {
 		c := at(data, i)
 		if c == '"' || c < ' ' {
 			return i

@@ -102,10 +102,16 @@ func (v Value) children(want Kind) (first, end int32) {
 
 // Get returns an object's member: the last one, if the key repeats.
 func (v Value) Get(key string) (found Value) {
-	slash := strings.IndexByte(key, '/') >= 0
-	for name, member := range v.Members() {
-		if string(name) == key || slash && !v.index.escapedKeys && string(unescaped(name)) == key {
-			found = member
+	i, end := v.children(Object)
+	if i == end {
+		return found
+	}
+	x := v.index
+	decode := x.escapedKeys || strings.IndexByte(key, '/') >= 0
+	for nodes := x.nodes; i < end; i = nodes[i].next {
+		if n := &nodes[i]; decode && string(unescaped(x.data[n.key:n.keyEnd])) == key ||
+			!decode && int(n.keyEnd-n.key) == len(key) && string(x.data[n.key:n.keyEnd]) == key {
+			found = Value{x, i}
 		}
 	}
 	return found
