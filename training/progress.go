@@ -19,7 +19,7 @@ func showProgress(stderr io.Writer, doing, units string, total int64) (add func(
 	}
 	bar := progressbar.NewOptions64(total, progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription(doing),
 		progressbar.OptionShowIts(), progressbar.OptionSetItsString(units), progressbar.OptionSetWidth(20),
-		progressbar.OptionThrottle(every), progressbar.OptionSetSpinnerChangeInterval(0))
+		progressbar.OptionThrottle(every), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetSpinnerChangeInterval(0))
 	add = func(n int) { _ = bar.Add(n) } // a bar that cannot be drawn must not stop the work
 	return add, func() {
 		if bar.String() != "" {

@@ -31,8 +31,8 @@ type batch struct {
 	ends, lines []int
 }
 
-// stream reads the corpus once, and has each batch of posts tokenized and used by one of the workers.
-func (c Corpus) stream(ctx context.Context, workers int, use func(worker int, tokens *preprocess.Tokens)) error {
+// Stream reads the corpus once, and has each batch of posts tokenized and used by one of the workers.
+func (c Corpus) Stream(ctx context.Context, workers int, use func(worker int, tokens *preprocess.Tokens)) error {
 	for _, file := range c.Files {
 		if info, err := os.Stat(file); err != nil {
 			return err

@@ -40,7 +40,7 @@ func Count(ctx context.Context, c Corpus, o Options, progress func(tokens int)) 
 func countUpTo(ctx context.Context, c Corpus, o Options, limit int, progress func(int)) (*Counts, error) {
 	total := &tally{limit: limit, of: map[string]int64{}}
 	locals := make([]localTally, o.workers())
-	err := c.stream(ctx, len(locals), func(worker int, tokens *preprocess.Tokens) {
+	err := c.Stream(ctx, len(locals), func(worker int, tokens *preprocess.Tokens) {
 		local := &locals[worker]
 		if local.add(tokens); len(local.of) >= min(limit, mostLocal) {
 			total.absorb(local)

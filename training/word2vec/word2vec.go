@@ -81,7 +81,7 @@ func Train(ctx context.Context, c Corpus, counts *Counts, o Options, progress fu
 	var done atomic.Int64
 	total := float64(counts.Tokens) * float64(o.Passes)
 	for pass := range int64(o.Passes) {
-		err := c.stream(ctx, len(learners), func(worker int, tokens *preprocess.Tokens) {
+		err := c.Stream(ctx, len(learners), func(worker int, tokens *preprocess.Tokens) {
 			n := int64(len(tokens.Tokens))
 			share := min(1, float64(done.Add(n)-n)/total)
 			learners[worker].learn(tokens, float32(o.Rate*(1-share*(1-finalRate))))
