@@ -3,17 +3,17 @@
 #
 #   scripts/gpu.sh build [DIR]  build tweetner and training with the GPU back end (default dist/gpu)
 #   scripts/gpu.sh ptx          regenerate tagger/gpu/kernels/*.ptx
-#   scripts/gpu.sh check        fail unless the PTX is current and assembles, and the gpu build vets and links
+#   scripts/gpu.sh check        fail unless the PTX is current and assembles, and the gpu build links and starts
 #   scripts/gpu.sh test         run the conformance tests on this machine's card
 #   scripts/gpu.sh exec CMD...  run CMD with cgo set up for -tags gpu
 #
 # The first use installs CUDA 12.9's compiler and headers from conda-forge with
-# micromamba, in TWEETNER_CUDA (default ~/.cache/tweetner/cuda). gorgonia.org/cu
+# micromamba, in CUDA_TOOLCHAIN (default ~/.cache/tweetner/cuda). gorgonia.org/cu
 # does not compile against CUDA 13's headers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cuda=${TWEETNER_CUDA:-${XDG_CACHE_HOME:-$HOME/.cache}/tweetner/cuda}
+cuda=${CUDA_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/tweetner/cuda}
 target=$cuda/targets/x86_64-linux
 kernels=tagger/gpu/kernels
 
@@ -37,14 +37,10 @@ ptx() {
   done
 }
 
-build() {
-  go build -tags gpu -o "$1/" . ./training
-}
-
 case ${1:-} in
 build)
   toolchain
-  build "${2:-dist/gpu}"
+  go build -tags gpu -o "${2:-dist/gpu}/" . ./training
   ;;
 ptx)
   toolchain
@@ -59,7 +55,12 @@ check)
     cmp "$file" "$kernels/${file##*/}" || { echo "the committed PTX is stale; run scripts/gpu.sh ptx" >&2; exit 1; }
   done
   go vet -tags gpu ./tagger/gpu
-  build "$fresh"
+  go build -tags gpu -o "$fresh/" .
+  # CUDA's stub stands for a driver that finds no card: auto must take the CPU, and gpu must fail.
+  ln -s "$target/lib/stubs/libcuda.so" "$fresh/libcuda.so.1"
+  tag() { LD_LIBRARY_PATH=$fresh "$fresh/tweetner" tag --device "$1" <<<"Rain in Oslo"; }
+  [[ $(tag auto) == '{"schema":'* && $(tag gpu 2>&1) == *nvidia-smi* ]] ||
+    { echo "with no card, the gpu build must tag under --device auto and explain under --device gpu" >&2; exit 1; }
   ;;
 test)
   toolchain

@@ -41,10 +41,11 @@ func (w *workload) measurePeer(python string) (results []result, err error) {
 		return nil, err
 	}
 	peer := exec.Command(python, script, work)
-	peer.Stderr = os.Stderr
+	var log bytes.Buffer // long, and of use only after a failure
+	peer.Stderr = &log
 	out, err := peer.Output()
 	if err != nil {
-		return nil, fmt.Errorf("running PyTorch with %s: %w; it needs pip install -r bench/gpu/requirements.txt", python, err)
+		return nil, fmt.Errorf("running PyTorch with %s: %w\n%s", python, err, &log)
 	}
 	for line := range bytes.Lines(out) {
 		var r result

@@ -52,8 +52,7 @@ class Layer:
     def window(self, x: Tensor, post: Tensor) -> Tensor:
         half, step = self.spec["Width"] // 2, self.spec["Dilation"]
         parts = [
-            torch.where((post.roll(-d) == post)[:, None], x.roll(-d, 0), self.border) if d else x
-            for d in range(-half * step, half * step + 1, step)
+            torch.where((post.roll(-d) == post)[:, None], x.roll(-d, 0), self.border) if d else x for d in range(-half * step, half * step + 1, step)
         ]
         return torch.cat(parts, 1) if half else x
 
@@ -143,7 +142,7 @@ def measure(path: Path, variant: str, size: str, ready: Barrier, card: Lock) -> 
 
 def main() -> None:
     path = Path(sys.argv[1])
-    jobs = [(variant, size) for variant in VARIANTS for size in json.loads(path.read_bytes())["Batches"]]
+    jobs = [(variant, size) for variant in VARIANTS for size in sorted(json.loads(path.read_bytes())["Batches"], key=int)]
     spawn = multiprocessing.get_context("spawn")
     with spawn.Manager() as shared, ProcessPoolExecutor(len(jobs), spawn) as pool:
         ready, card = shared.Barrier(len(jobs)), shared.Lock()

@@ -2,7 +2,17 @@
 
 package gpu
 
-// #include <cuda.h>
+/*
+#include <cuda.h>
+
+// Package cu calls cuInit before main and exits if it fails, which would leave
+// --device auto no way to choose the CPU. The linker sends that call here
+// instead, and openCard makes the real one.
+#cgo LDFLAGS: -lcuda -Wl,--wrap=cuInit
+CUresult __wrap_cuInit(unsigned flags) { return CUDA_SUCCESS; }
+CUresult __real_cuInit(unsigned flags);
+static CUresult startDriver(void) { return __real_cuInit(0); }
+*/
 import "C"
 
 import (
@@ -36,9 +46,12 @@ func openDevice() (device, error) { return openCard(amperePTX) }
 
 // openCard loads ptx, or the Turing build on a card too old for any other.
 func openCard(ptx string) (device, error) {
+	if err := check("starting CUDA", C.startDriver()); err != nil {
+		return nil, fmt.Errorf("%w; check nvidia-smi and CUDA_VISIBLE_DEVICES", err)
+	}
 	d, err := cu.GetDevice(0)
 	if err != nil {
-		return nil, fmt.Errorf("no CUDA card (%w); check nvidia-smi and CUDA_VISIBLE_DEVICES", err)
+		return nil, fmt.Errorf("finding a CUDA card: %w", err)
 	}
 	c := &card{device: d}
 	if c.title, err = d.Name(); err != nil {
@@ -92,7 +105,9 @@ func check(doing string, result C.CUresult) error {
 		return nil
 	}
 	var text *C.char
-	C.cuGetErrorString(result, &text)
+	if C.cuGetErrorString(result, &text) != C.CUDA_SUCCESS {
+		return fmt.Errorf("%s: CUDA error %d", doing, int(result))
+	}
 	return fmt.Errorf("%s: %s (CUDA error %d)", doing, C.GoString(text), int(result))
 }
 

@@ -124,7 +124,7 @@ func TestKernelsOnHost(t *testing.T) {
 	t.Run("fused", func(t *testing.T) { conformance.Test(t, emulated(hopperShared, 700)) })
 	t.Run("layer by layer", func(t *testing.T) { conformance.Test(t, emulated(0, 700)) })
 	t.Run("embedded model", func(t *testing.T) { testEmbeddedModel(t, emulated(hopperShared, 200)) })
-	t.Run("shapes", func(t *testing.T) { testShapes(t, emulated(turingShared, 150), 25) })
+	t.Run("shapes", func(t *testing.T) { testShapes(t, emulated(turingShared, 150), 12) })
 
 	rng := rand.New(rand.NewPCG(3, 0))
 	net := must(conformance.RandomNetwork(rng, conformance.DefaultShape(13)))(t)

@@ -86,7 +86,7 @@ func describe(l *quant.Layer) cardLayer {
 // and inputs 16t to 16t+15 of each step.
 func packWeights(l *quant.Layer) []int8 {
 	steps := divideUp(l.In, stepInputs)
-	packed := make([]int8, (divideUp(l.Out, warpOutputs)*l.Width*steps+1)*stepBytes)
+	packed := make([]int8, divideUp(l.Out, warpOutputs)*l.Width*steps*stepBytes)
 	for row := range l.Width * l.In {
 		k, i := row/l.In, row%l.In
 		for o, w := range l.W[row*l.Out:][:l.Out] {

@@ -29,7 +29,7 @@ struct Outputs {
 };
 
 struct Layer {
-  const int4* weights;     // [out/32][width][steps][4 fragments][32 lanes], and one step to spare
+  const int4* weights;     // [out/32][width][steps][4 fragments][32 lanes]
   const Outputs* outputs;  // [out/4]
   const int4* border;      // [steps*4]
   int steps, out, width, dilation;
@@ -107,10 +107,6 @@ typedef int Sums[2][WarpTokens / 8][4];
 __device__ __forceinline__ void multiply(Sums& sums, const Workspace& w, const char* in, int first,
                                          const Layer& l, const int4* weights) {
   int lane = threadIdx.x % 32, mine = first + tokenInColumn(lane / 4);
-  int4 next[4];
-#pragma unroll
-  for (int f = 0; f < 4; f++) next[f] = __ldg(weights + f * 32 + lane);
-
   for (int k = 0; k < l.width; k++) {
     int distance = (k - l.width / 2) * l.dilation, from[WarpTokens / 8];
 #pragma unroll
@@ -120,11 +116,10 @@ __device__ __forceinline__ void multiply(Sums& sums, const Workspace& w, const c
       from[j] = (inside ? mine + 8 * j + distance : -1) * w.stride + lane % 4 * 16;
     }
 #pragma unroll 1
-    for (int step = 0; step < l.steps; step++) {
+    for (int step = 0; step < l.steps; step++, weights += 4 * 32) {
       int4 a[4];
-      weights += 4 * 32;
 #pragma unroll
-      for (int f = 0; f < 4; f++) a[f] = next[f], next[f] = __ldg(weights + f * 32 + lane);
+      for (int f = 0; f < 4; f++) a[f] = __ldg(weights + f * 32 + lane);
 #pragma unroll
       for (int j = 0; j < WarpTokens / 8; j++) {
         int4 x = *reinterpret_cast<const int4*>(in + step * Step + from[j]);
