@@ -74,6 +74,9 @@ func (r Reader) readColumns(src *lines, visit func(Post) error) error {
 
 func untagged(cells [][]byte) error {
 	const want = "want a word and its tag on each line, separated by a tab or spaces, and a blank line after each post"
+	if len(cells) == 1 && (string(cells[0]) == "[" || string(cells[0]) == "{") {
+		return errors.New("want one JSON object a line; jq -c '.[]' rewrites an array that way, and jq -c . anything else")
+	}
 	if len(cells) == 1 {
 		return errors.New("no tag; " + want)
 	}

@@ -71,12 +71,13 @@ func TestEveryFormOfAFileReadsAlike(t *testing.T) {
 		"more blanks":    "\n\n" + with("\n\n", "\n\t\n\n"),
 		"CoNLL-2003":     "-DOCSTART- -X- -X- O\n\n" + with("\t", " NNP B-NP "),
 		"a column after": with("O\n", "O\tok\n", "r\n", "r\tok\n", "c\n", "c\tok\n"),
+		"some notes":     with("Oslo\tB-loc", "Oslo\tB-loc\tcheck this"),
 		"comments":       "# id = 1\n" + with("\n\n#\t", "\n\n# id 2\tdomain=en\n#\t"),
 		"IOB1":           "#tbt O\nAda I-per\nNwosu I-per\nOslo I-loc\n\n# O\nRio I-loc\nLima B-loc\n",
 		"BIOES":          "#tbt O\nAda B-per\nNwosu E-per\nOslo S-loc\n\n# O\nRio S-loc\nLima S-loc\n",
 		"BILOU":          "#tbt O\nAda B-per\nNwosu L-per\nOslo U-loc\n\n# O\nRio U-loc\nLima U-loc\n",
 		"numbered":       "1 #tbt O -\n2 Ada B-per -\n3 Nwosu I-per -\n4 Oslo B-loc -\n\n1 # O -\n2 Rio B-loc -\n3 Lima B-loc -\n",
-		"doccano": `{"id":1,"text":"#tbt Ada Nwosu Oslo","label":[[15,19,"loc"],[5,15,"per"]]}
+		"doccano": `{"id":1,"text":"#tbt Ada Nwosu Oslo","label":[[15.0,19.0,"loc"],[5,15,"per"]]}
 {"data":"# Rio Lima","labels":[[2,5,"loc"],[6,10,"loc"]]}`,
 		"doccano relations": `{"text":"#tbt Ada Nwosu Oslo","entities":[{"id":4,"label":"per","start_offset":5,"end_offset":14},{"label":"loc","start_offset":15,"end_offset":19}],"relations":[]}
 {"text":"# Rio Lima","label":[],"entities":[{"label":"loc","start_offset":2,"end_offset":5},{"label":"loc","start_offset":6,"end_offset":10}]}`,
@@ -127,6 +128,9 @@ func TestFaultsNameTheLineAndTheCause(t *testing.T) {
 		"a O\nb B-\nc O\n":                               `f:2: "B-" is not a tag`,
 		"a O\nb B-x,B-y\nc O\n":                          `f:2: "B-x,B-y" is not a tag`,
 		"a NOUN\nb VERB\n":                               `f:1: "NOUN" is not a tag`,
+		"[\n  {\"text\": \"a\"}\n]":                      "f:1: want one JSON object a line",
+		`{"text":"a","spans":"[[0,1,\"x\"]]"}`:           "f:1: the spans are not a JSON list",
+		"a O\nJackie O B-per\nc O\n":                     "f:2: 3 columns",
 		"a\nb\n":                                         "f:1: no tag",
 		"a O\ncaf\xe9 O\n":                               "f:2: the text is not UTF-8",
 		"a\tp=O:2\tO\n":                                  `f:1: "O:2" is not a tag and its probability`,

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,14 +25,15 @@ type record struct {
 	Labels   json.RawMessage `json:"labels"`
 }
 
-// charSpan is [start, end, type], or an object that names them. Offsets count code points.
+// charSpan is [start, end, type], or an object that names them. Offsets count code points;
+// a table library may have written them as 3.0.
 type charSpan struct {
-	Start       *int   `json:"start"`
-	End         *int   `json:"end"`
-	StartOffset *int   `json:"start_offset,omitempty"`
-	EndOffset   *int   `json:"end_offset,omitempty"`
-	Label       string `json:"label"`
-	Type        string `json:"type,omitempty"` // the label, in tweetner's own events
+	Start       *float64 `json:"start"`
+	End         *float64 `json:"end"`
+	StartOffset *float64 `json:"start_offset,omitempty"`
+	EndOffset   *float64 `json:"end_offset,omitempty"`
+	Label       string   `json:"label"`
+	Type        string   `json:"type,omitempty"` // the label, in tweetner's own events
 }
 
 // isJSON looks at the first line that is not blank. A CoNLL word may open with a brace too, but a tag ends its line.
@@ -120,6 +122,9 @@ func (r Reader) parseRecord(rec record) (Text, error) {
 	}
 	text := Text{Text: *body}
 	list := rec.spanList()
+	if other := string(slices.Concat(rec.Spans, rec.Entities, rec.Label, rec.Labels)); list == nil && strings.ContainsAny(other, "[{") {
+		return text, errors.New("the spans are not a JSON list")
+	}
 	if list == nil {
 		return text, nil // Prodigy leaves the field out of a post with no entity
 	}
@@ -172,15 +177,15 @@ func parseSpan(item json.RawMessage, text string, offsets []int) (Span, error) {
 	if !isType([]byte(kind)) {
 		return Span{}, fmt.Errorf("%.40q cannot be the name of a type", kind)
 	}
-	if *start < 0 || *start >= *end || *end >= len(offsets) {
-		return Span{}, fmt.Errorf("%d to %d is not a part of a text of %d characters; %s", *start, *end, len(offsets)-1, countCodePoints)
+	if *start < 0 || *start >= *end || *end >= float64(len(offsets)) || *start != math.Trunc(*start) || *end != math.Trunc(*end) {
+		return Span{}, fmt.Errorf("%v to %v is not a part of a text of %d characters; %s", *start, *end, len(offsets)-1, countCodePoints)
 	}
 	// A selection made with the mouse often takes in a space.
-	from, to := offsets[*start], offsets[*end]
+	from, to := offsets[int(*start)], offsets[int(*end)]
 	from = to - len(strings.TrimLeftFunc(text[from:to], unicode.IsSpace))
 	to = from + len(strings.TrimRightFunc(text[from:to], unicode.IsSpace))
 	if from == to {
-		return Span{}, fmt.Errorf("%d to %d holds only white space", *start, *end)
+		return Span{}, fmt.Errorf("%v to %v holds only white space", *start, *end)
 	}
 	return Span{Start: from, End: to, Type: kind}, nil
 }
@@ -206,7 +211,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 	for i, s := range t.Spans {
 		start := count + utf8.RuneCountInString(t.Text[at:s.Start])
 		end := start + utf8.RuneCountInString(t.Text[s.Start:s.End])
-		spans[i] = charSpan{Start: &start, End: &end, Label: s.Type}
+		spans[i] = charSpan{Start: new(float64(start)), End: new(float64(end)), Label: s.Type}
 		at, count = s.End, end
 	}
 	return json.Marshal(struct {

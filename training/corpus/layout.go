@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -129,6 +130,8 @@ func (l layout) fit(cells [][]byte, line []byte) ([][]byte, error) {
 		cells[0] = nil
 	}
 	switch {
+	case l.tag > 0 && !l.universal && len(cells) > l.tag && isTag(cells[l.tag]) && !slices.ContainsFunc(cells[l.tag+1:], isTag):
+		return cells, nil // notes after the tag may be on some lines only
 	case len(cells) == 1 && l.tag > 0:
 		return cells, errors.New("the word has no tag")
 	case len(cells) != l.columns:
