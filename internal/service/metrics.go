@@ -100,7 +100,7 @@ func (m *metrics) observe(j *job) {
 			batch.skipped++
 		case r.Verdict.Outcome == preprocess.Rejected:
 			batch.rejected++
-			if line := m.log.Check(zap.WarnLevel, "record dead-lettered"); line != nil {
+			if line := m.log.Check(zap.InfoLevel, "record dead-lettered"); line != nil {
 				line.Write(zap.ByteString("source", j.work.Records[i].Source.AppendID(nil)), zap.String("reason", r.Verdict.Reason))
 			}
 		}

@@ -1,0 +1,199 @@
+//go:build unix
+
+package faults
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+func TestPoisonAndOversizedRecords(t *testing.T) {
+	t.Parallel()
+	for name, dlq := range map[string][]string{
+		"an ordinary dead-letter topic": nil,
+		"a small compacted one":         {"max.message.bytes=1000", "cleanup.policy=compact"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := bareStage(t, oneBroker(t))
+			s.create(s.in, "max.message.bytes=16000000")
+			s.create(s.out, "max.message.bytes=20000")
+			s.create(s.dlq, dlq...)
+			s.load()
+			r := s.start()
+			text := func(size int) []byte { return bytes.Repeat([]byte(marker+" "), size/8) }
+			fits := wantLetter
+			if dlq != nil {
+				fits = wantStart
+			}
+			keyless := s.record(wantLetter, []byte("\x00\x00\x00\x00\x01"+marker))
+			keyless.Key = nil
+			s.write(
+				s.record(wantStart, text(60_000)),    // a post whose event is too large
+				s.record(fits, text(200_000)),        // too long a text
+				s.record(wantStart, text(2_000_000)), // too large for a dead letter
+				s.record(wantStart, text(9_000_000)), // more than the consumer keeps
+				s.record(fits, []byte(`{"text":`+strings.Repeat("[", 50_000))),
+				keyless,
+			)
+			s.flowing()
+			if got := r.metric(`tweetner_records_total{outcome="rejected",reason="event_too_large"}`); got != 1 {
+				t.Errorf("%v events counted as too large, want 1", got)
+			}
+			s.finishExactly()
+		})
+	}
+}
+
+func TestTheOutputTopicRefusesOldTimestamps(t *testing.T) {
+	if !*realServers {
+		t.Skip("the embedded broker does not check timestamps; run with -real")
+	}
+	t.Parallel()
+	s := bareStage(t, oneBroker(t))
+	s.create(s.out, "message.timestamp.before.max.ms=3600000")
+	s.withTopics().load()
+	s.start()
+	old := s.record(wantLetter, []byte(marker+" from yesterday"))
+	old.Timestamp = time.Now().Add(-24 * time.Hour)
+	s.write(append(s.some(500), append([]*kgo.Record{old}, s.some(500)...)...)...)
+	s.flowing()
+	s.finishExactly()
+}
+
+func TestAbortedTransactions(t *testing.T) {
+	s := newStage(t)
+	s.load()
+	for n := range 2 {
+		client, round := s.connect(kgo.TransactionalID(fmt.Sprint(s.group, n)), kgo.TransactionTimeout(patience)), n
+		s.repeat(func(ctx context.Context) {
+			round++
+			err := client.BeginTransaction()
+			for range 2 {
+				err = cmp.Or(err, client.ProduceSync(ctx, s.some(20)...).FirstErr())
+			}
+			if err = cmp.Or(err, client.EndTransaction(ctx, round%2 == 0)); err != nil && ctx.Err() == nil {
+				t.Error(err)
+			}
+		})
+	}
+	r := s.start("--batch-tokens", "64")
+	for range scaled(3, 30) { // each restart may land inside a transaction
+		s.flowing()
+		r.terminate()
+		r = s.start("--batch-tokens", "64")
+		r.awaitReady()
+	}
+	if f := s.finishExactly(); s.posts.Load() <= int64(f.records) {
+		t.Error("no record was aborted, so nothing was tested")
+	}
+}
+
+func TestACompactedTopic(t *testing.T) {
+	t.Parallel()
+	s := bareStage(t, oneBroker(t))
+	s.create(s.in, "cleanup.policy=compact", "segment.ms=100", "min.cleanable.dirty.ratio=0.001", "delete.retention.ms=0")
+	s.withTopics()
+	await(t, "compaction to leave gaps", func() bool {
+		for range 5 {
+			records := s.some(200)
+			for i, r := range records[20:] {
+				r.Key = fmt.Append(nil, "repeated", i%10)
+			}
+			s.write(records...)
+		}
+		time.Sleep(200 * time.Millisecond)
+		s.kafka.compact()
+		return int64(len(s.read(s.in))) < s.size(s.in)/2
+	})
+	s.load()
+	s.start()
+	s.flowing()
+	f := s.settle()
+	delete(f.problems, unbidden) // the cleaner goes on removing records after the service has read them
+	if len(f.problems) > 0 || f.duplicates > 0 {
+		t.Errorf("%d duplicates, and %v", f.duplicates, f.problems)
+	}
+}
+
+func TestEveryCompressionCodec(t *testing.T) {
+	s := newStage(t)
+	for _, codec := range []kgo.CompressionCodec{kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()} {
+		client := s.connect(kgo.ProducerBatchCompression(codec), kgo.ProducerLinger(10*time.Millisecond))
+		must(t, client.ProduceSync(t.Context(), s.some(2000)...).FirstErr())
+		s.load(kgo.ProducerBatchCompression(codec))
+	}
+	s.start()
+	s.flowing()
+	s.finishExactly()
+	codecs := map[uint8]bool{0: true}
+	for _, r := range s.read(s.in) {
+		codecs[r.Attrs.CompressionType()] = true
+	}
+	if len(codecs) != 5 {
+		t.Errorf("the input has the codecs %v, want all four", codecs)
+	}
+}
+
+func TestTopicsMissingAtTheStart(t *testing.T) {
+	t.Parallel()
+	s := bareStage(t, oneBroker(t))
+	r := s.start()
+	r.awaitLog(`waiting for a topic.*` + s.out)
+	r.awaitNotReady("topics")
+	s.create(s.out)
+	s.create(s.dlq)
+	r.awaitNotReady(s.in)
+	s.create(s.in)
+	s.load()
+	s.flowing()
+	if joins := r.metric("tweetner_rebalances_total"); joins > 2 {
+		t.Errorf("it joined the group %v times", joins)
+	}
+	s.finishExactly()
+}
+
+func TestPartitionsAreAdded(t *testing.T) {
+	s := newStage(t)
+	// Even a group that started at the latest offset must read a new partition from its first.
+	s.start("--start", "latest").awaitReady()
+	s.start("--start", "latest")
+	s.load()
+	s.awaitMembers(2)
+	s.flowing()
+	added, err := s.admin.UpdatePartitions(t.Context(), partitions+3, s.in, s.out)
+	must(t, cmp.Or(err, added.Error()))
+	await(t, "the partitions", func() bool { return len(s.ends(s.in)) == partitions+3 })
+	s.spread.Store(partitions + 3)
+	s.load()
+	s.flowing()
+	s.finishExactly()
+}
+
+func TestCommittedOffsetsAreOutOfRange(t *testing.T) {
+	s := newStage(t)
+	s.write(s.some(3000)...)
+	var commits, cut kadm.Offsets
+	commits.AddOffset(s.in, 0, beyondTheLog, -1)
+	commits.AddOffset(s.in, 1, 5, -1)
+	cut.AddOffset(s.in, 1, 100, -1)
+	retry(t, func() error { return s.admin.CommitAllOffsets(t.Context(), s.group, commits) })
+	deleted, err := s.admin.DeleteRecords(t.Context(), cut)
+	must(t, cmp.Or(err, deleted.Error()))
+	s.load()
+	r := s.start()
+	s.flowing()
+	r.awaitLog("offset out of range")
+	if resets, expired := r.metric("tweetner_offset_resets_total"), r.metric("tweetner_expired_records_total"); resets != 2 || expired != 95 {
+		t.Errorf("%v resets and %v expired records, want 2 and 95", resets, expired)
+	}
+	s.finishExactly()
+}
