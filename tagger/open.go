@@ -3,11 +3,12 @@ package tagger
 import (
 	"bufio"
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"tweetner/internal/atomicfile"
 )
 
 // largeFile is the size from which a model is mapped instead of read, so that
@@ -68,16 +69,10 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 // Save writes the model's file, so that path holds either its former content or
 // the whole model. To leave out the table's rows, save m.WithoutRows().
 func (m *Model) Save(path string) error {
-	partial := path + "." + rand.Text()[:8] + ".partial"
-	f, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		defer os.Remove(partial)
-		if err = errors.Join(m.Encode(f), f.Sync(), f.Close()); err == nil {
-			err = os.Rename(partial, path)
+	return atomicfile.Write(path, func(w io.Writer) error {
+		if err := m.Encode(w); err != nil {
+			return fmt.Errorf("saving %s: %w", path, err)
 		}
-	}
-	if err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
-	}
-	return nil
+		return nil
+	})
 }

@@ -1,0 +1,5 @@
+//go:build linux && !amd64
+
+package main
+
+func multiplyOnly() float64 { panic("VPDPBUSD needs an x86 processor") }

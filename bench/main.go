@@ -1,0 +1,164 @@
+//go:build linux
+
+// Command bench measures tweetner beside its peers, on the same posts in the same
+// run, and writes the tables and plots of docs/performance.md, which gives the
+// method. Run it on Linux from the root of the checkout:
+//
+//	go run ./bench -data data [SECTION...]
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// section is one table of the page.
+type section struct {
+	name string
+	run  func(*bench) error
+}
+
+func sections() []section {
+	return []section{
+		{"tag", (*bench).tag}, {"kernels", (*bench).kernels}, {"kafka", (*bench).kafka}, {"latency", (*bench).latency},
+		{"http", (*bench).http}, {"transformer", (*bench).transformer}, {"fit", (*bench).fit},
+		{"inputs", (*bench).inputs}, {"commands", (*bench).commands}, {"accuracy", (*bench).accuracy},
+	}
+}
+
+type options struct {
+	data, postFiles, payloads string
+	spacyPython, torchPython  string
+	encoder, exported         string
+	out                       string
+	runs, port                int
+	scale                     float64
+}
+
+// bench is one invocation. Sections record their figures in table.
+type bench struct {
+	options
+	ctx     context.Context
+	work    string // a scratch directory, with the built commands
+	cache   string
+	posts   []string // distinct, shuffled
+	servers *servers // started when first needed
+	table   *table
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	var o options
+	flag.StringVar(&o.data, "data", "data", "the `DIR` that 'training data' filled with wnut17 and btc")
+	flag.StringVar(&o.postFiles, "posts", "", "a `GLOB` of text files, a post a line, 200,000 or more in all (default DATA/raw/*.txt.gz)")
+	flag.StringVar(&o.payloads, "payloads", "", "a `FILE` of X API v1.1 payloads to carry the posts (default DATA/wire/twitter-v1.jsonl)")
+	flag.StringVar(&o.spacyPython, "spacy-python", "", "a `PYTHON` that has spaCy, its sm and lg models and confluent-kafka (default: install them)")
+	flag.StringVar(&o.torchPython, "torch-python", "", "a `PYTHON` that has torch, transformers, onnx and onnxruntime (default: install them)")
+	flag.StringVar(&o.encoder, "transformer", "dslim/bert-base-NER", "a Hugging Face token classifier's `NAME` or directory")
+	flag.StringVar(&o.exported, "transformer-onnx", "", "the `DIR` of its ONNX export (default: export it)")
+	flag.StringVar(&o.out, "out", "docs", "the `DIR` with performance.md, to update")
+	flag.IntVar(&o.runs, "runs", 3, "runs of each measurement")
+	flag.IntVar(&o.port, "port", 19092, "the first of eight free ports, for Kafka, Redis and the service")
+	flag.Float64Var(&o.scale, "scale", 1, "multiplies every size and duration; 0.02 is a quick trial")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "usage: go run ./bench [flags] [SECTION...]\n\nWith no SECTION it runs all of:")
+		for _, s := range sections() {
+			fmt.Fprint(os.Stderr, " ", s.name)
+		}
+		fmt.Fprint(os.Stderr, "\n\n")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	chosen := slices.DeleteFunc(sections(), func(s section) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), s.name) })
+	if len(chosen) < flag.NArg() || o.runs < 1 || !(o.scale > 0) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	o.postFiles = cmp.Or(o.postFiles, filepath.Join(o.data, "raw", "*.txt.gz"))
+	o.payloads = cmp.Or(o.payloads, filepath.Join(o.data, "wire", "twitter-v1.jsonl"))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := (&bench{options: o, ctx: ctx}).run(chosen)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// run goes on after a section fails, and saves each one that succeeds.
+func (b *bench) run(chosen []section) (err error) {
+	report, err := openReport(b.out)
+	if err != nil {
+		return err
+	}
+	if b.work, err = os.MkdirTemp("", "tweetner-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.stopServers(), os.RemoveAll(b.work)) }()
+	setting, err := b.prepare()
+	if err != nil {
+		return err
+	}
+	for _, s := range chosen {
+		began := time.Now()
+		b.table = &table{Setting: setting}
+		if failure := s.run(b); failure != nil {
+			log.Printf("%s failed: %v", s.name, failure)
+			if err = errors.Join(err, fmt.Errorf("section %s failed", s.name)); b.ctx.Err() != nil {
+				return err
+			}
+			continue
+		}
+		fmt.Printf("\n%s, in %v\n\n%s\n", s.name, time.Since(began).Round(time.Second), b.table.markdown())
+		err = errors.Join(err, report.save(s.name, b.table))
+	}
+	return err
+}
+
+// prepare builds the commands and reads the posts. It describes the machine and the model.
+func (b *bench) prepare() (setting string, err error) {
+	if _, err := os.Stat("bench/peers"); err != nil {
+		return "", errors.New("run this from the root of the checkout")
+	}
+	if b.cache, err = os.UserCacheDir(); err != nil {
+		return "", err
+	}
+	b.cache = filepath.Join(b.cache, "tweetner", "bench")
+	if _, err := b.output("go", "build", "-o", b.work, ".", "./training"); err != nil {
+		return "", err
+	}
+	if b.posts, err = readPosts(b.postFiles); err != nil {
+		return "", err
+	}
+	if need := b.size(streamPosts); len(b.posts) < need {
+		return "", fmt.Errorf("-posts %s has %d distinct posts, and %d are needed; add files or lower -scale", b.postFiles, len(b.posts), need)
+	}
+	return b.describe()
+}
+
+// size scales a number of posts or requests.
+func (b *bench) size(n int) int { return max(int(float64(n)*b.scale), 2) }
+
+func (b *bench) duration(d time.Duration) time.Duration { return time.Duration(float64(d) * b.scale) }
+
+func (b *bench) path(name string) string { return filepath.Join(b.work, name) }
+
+// repeat calls each measurement once a run, in turns, so that a drifting machine affects all alike.
+func (b *bench) repeat(measurements ...func() error) error {
+	for range b.runs {
+		for _, measure := range measurements {
+			if err := measure(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

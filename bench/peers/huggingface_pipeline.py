@@ -1,0 +1,28 @@
+"""Time the Hugging Face token-classification pipeline: huggingface_pipeline.py RUNS MODEL float32|bfloat16 POSTS."""
+
+import sys
+from functools import partial
+
+import timing
+import torch
+import transformers
+
+BATCH_SIZES = (8, 32)
+
+
+def main() -> None:
+    model, precision, path = sys.argv[2:]
+    torch.set_num_threads(1)
+    ner = transformers.pipeline("token-classification", model=model, dtype=getattr(torch, precision), aggregation_strategy="first", device="cpu")
+    posts = timing.posts_by_run(path)
+    posts[0] = posts[0][:32]
+
+    def tag(batch_size: int, run: int) -> int:
+        by_length = sorted(posts[run], key=lambda post: len(ner.tokenizer.tokenize(post)))  # so that batches need little padding
+        return len(ner(by_length, batch_size=batch_size))
+
+    timing.report(f"transformers {transformers.__version__}", {f"sorted batches of {size}": partial(tag, size) for size in BATCH_SIZES})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Time a Kafka-to-Kafka loop around spaCy: spacy_consumer.py RUNS BROKERS INPUT OUTPUT text|x POSTS_A_RUN.
+
+Like the service, it commits a batch only once all in-sync replicas have its events.
+"""
+
+import json
+import sys
+from functools import partial
+
+import confluent_kafka
+import timing
+from spacy_tag import BATCH_SIZES, load
+
+
+def read(message: confluent_kafka.Message, payload: str) -> tuple[str, str]:
+    """Return a record's post id and text."""
+    value = message.value() or b""
+    if payload == "text":
+        return f"{message.topic()}/{message.partition()}/{message.offset()}", value.decode()
+    outer = json.loads(value)
+    tweet = outer.get("retweeted_status", outer)
+    tweet = tweet.get("extended_tweet", tweet)
+    return outer["id_str"], tweet.get("full_text") or tweet["text"]
+
+
+def main() -> None:
+    brokers, source, sink, payload, posts_a_run = sys.argv[2:]
+    nlp = load("en_core_web_sm")
+    consumer = confluent_kafka.Consumer(
+        {"bootstrap.servers": brokers, "group.id": sink, "auto.offset.reset": "earliest", "enable.auto.commit": False}
+    )
+    producer = confluent_kafka.Producer({"bootstrap.servers": brokers, "acks": "all"})
+    consumer.subscribe([source])
+
+    def serve(batch_size: int, run: int) -> int:
+        goal, done = int(posts_a_run) if run else min(int(posts_a_run), max(BATCH_SIZES)), 0
+        while done < goal:
+            posts = [read(message, payload) for message in consumer.consume(min(batch_size, goal - done), 60)]
+            if not posts:
+                sys.exit(f"{source} gave no record for a minute")
+            for (key, text), doc in zip(posts, nlp.pipe((text for _, text in posts), batch_size=batch_size), strict=True):
+                entities = [{"text": e.text, "type": e.label_, "start": e.start_char, "end": e.end_char} for e in doc.ents]
+                producer.produce(sink, json.dumps({"post_id": key, "text": text, "entities": entities}).encode(), key.encode())
+            producer.flush()
+            consumer.commit(asynchronous=True)
+            done += len(posts)
+        return done
+
+    timing.report(f"confluent-kafka {confluent_kafka.__version__}", {f"batches of {size}": partial(serve, size) for size in BATCH_SIZES})
+    consumer.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"tweetner/internal/postfile"
+)
+
+// streamPosts is the length of the runs that the headline figures come from.
+const streamPosts = 200_000
+
+// readPosts returns the files' distinct lines of text, in a fixed random order,
+// so that every prefix is a fair sample.
+func readPosts(glob string) ([]string, error) {
+	paths, err := filepath.Glob(glob)
+	if err != nil || len(paths) == 0 {
+		return nil, fmt.Errorf("-posts %s matches no file; name text files that hold a post a line", glob)
+	}
+	var posts []string
+	for _, path := range paths {
+		err := eachRecord(path, "text", func(line []byte) {
+			// --format auto could read a line that opens with a brace as JSON.
+			if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '{' && line[0] != '[' && utf8.Valid(line) {
+				posts = append(posts, string(line))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(posts)
+	posts = slices.Compact(posts)
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(posts), func(i, j int) { posts[i], posts[j] = posts[j], posts[i] })
+	return posts, nil
+}
+
+func eachRecord(path, format string, visit func([]byte)) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	r, err := postfile.NewReader(f, path, postfile.Options{Format: format})
+	for err == nil {
+		var record postfile.Record
+		if record, err = r.Next(); err == nil {
+			visit(record.Value)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// post returns post i of an endless stream. Once the real posts run out, the
+// first half of one is joined to the second half of another.
+func (b *bench) post(i int) string {
+	n := len(b.posts)
+	if i < n {
+		return b.posts[i]
+	}
+	first, second := b.posts[i%n], b.posts[(i+i/n)%n]
+	middle := func(post string) int { return len(post)/2 + strings.IndexByte(post[len(post)/2:]+" ", ' ') }
+	return first[:middle(first)] + second[middle(second):]
+}
+
+// lines writes a scratch file of n lines and returns its path.
+func (b *bench) lines(name string, n int, line func(i int) string) (string, error) {
+	f, err := os.Create(b.path(name))
+	if err != nil {
+		return "", err
+	}
+	w := bufio.NewWriterSize(f, 1<<20)
+	for i := range n {
+		_, _ = w.WriteString(line(i) + "\n") // Flush reports a failure
+	}
+	return f.Name(), errors.Join(w.Flush(), f.Close())
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // never fails for a string
+	return string(quoted)
+}
+
+// xPayloads returns a function that puts post i, with an id of its own, in one of the sample payloads.
+func (b *bench) xPayloads() (func(i int) string, error) {
+	const text, id = `"<text>"`, `"<id>"`
+	var templates []string
+	err := eachRecord(b.payloads, "json", func(record []byte) {
+		var payload map[string]any
+		decoder := json.NewDecoder(bytes.NewReader(record))
+		if decoder.UseNumber(); decoder.Decode(&payload) != nil || payload["id_str"] == nil {
+			return
+		}
+		payload["id_str"], payload["lang"] = json.RawMessage(id), "en"
+		tweet := payload
+		for _, inner := range []string{"retweeted_status", "extended_tweet"} {
+			if object, ok := tweet[inner].(map[string]any); ok {
+				tweet = object
+				tweet["lang"] = "en"
+			}
+		}
+		if tweet["full_text"] != nil {
+			tweet["full_text"] = json.RawMessage(text)
+		} else {
+			tweet["text"] = json.RawMessage(text)
+		}
+		var template strings.Builder
+		encoder := json.NewEncoder(&template)
+		if encoder.SetEscapeHTML(false); encoder.Encode(payload) == nil {
+			templates = append(templates, strings.TrimSpace(template.String()))
+		}
+	})
+	if err == nil && len(templates) == 0 {
+		err = fmt.Errorf("-payloads %s has no X API v1.1 post", b.payloads)
+	}
+	return func(i int) string {
+		payload := strings.Replace(templates[i%len(templates)], id, quote(strconv.Itoa(1e15+i)), 1)
+		return strings.Replace(payload, text, quote(b.post(i)), 1)
+	}, err
+}
