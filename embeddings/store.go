@@ -29,8 +29,8 @@ type StoreOptions struct {
 type Stats struct {
 	FromRedis  uint64 // rows that Redis supplied
 	FromLocal  uint64 // rows read from the local table because Redis did not
-	Missed     uint64 // times that Redis had no usable value for a row
-	Damaged    uint64 // those of Missed where it had a value of the wrong size or seal
+	Missed     uint64 // times that Redis had no value for a row
+	Damaged    uint64 // times that it had one of the wrong size or seal
 	Written    uint64 // rows written to Redis
 	RoundTrips uint64 // reads sent to Redis
 	Errors     uint64 // commands that failed or took too long
@@ -129,7 +129,7 @@ func (s *Store) get(ctx context.Context, q *request) error {
 		return err
 	}
 	s.fromRedis.Add(uint64(asked - len(q.rows)))
-	s.missed.Add(uint64(len(q.rows)))
+	s.missed.Add(uint64(len(q.rows) - damaged))
 	if damaged > 0 {
 		s.damaged.Add(uint64(damaged))
 		s.log.Warn("ignoring damaged embedding rows in Redis", zap.Int("rows", damaged))

@@ -49,7 +49,7 @@ func (l *learner) learn(tokens *preprocess.Tokens, rate float32) {
 }
 
 // plan adds the steps that move the input row of each of word i's neighbours towards its output row
-// and away from those of random words. The neighbours share the random words (Ji et al., 2016),
+// and away from those of random words. The neighbours share the random words,
 // which then come from memory once and not once for each.
 func (l *learner) plan(i int) {
 	word := l.post[i]
