@@ -3,6 +3,7 @@ package preprocess
 import (
 	"cmp"
 	"html"
+	"slices"
 	"strings"
 )
 
@@ -18,20 +19,24 @@ func (o *payload) isMastodonNotice() bool {
 	return o.root.Get("acct").Exists() || o.account.Get("acct").Exists() && o.root.Get("type").Exists()
 }
 
+// isMastodonFrame asks for an event or a stream of Mastodon's: other JSON has an event and a payload too.
 func (o *payload) isMastodonFrame() bool {
-	if !isString(o.event) || o.text.Exists() {
+	if !isString(o.event) || isObject(o.payload) || o.text.Exists() {
 		return false
 	}
-	return isString(o.payload) || !isObject(o.payload) && (o.stream.At(0).Exists() || o.event.Is("filters_changed"))
+	return o.stream.At(0).Exists() || slices.ContainsFunc([]string{
+		"update", "status.update", "delete", "notification", "notifications_merged", "conversation", "filters_changed",
+		"announcement", "announcement.reaction", "announcement.delete", "encrypted_message",
+	}, o.event.Is) && (isString(o.payload) || o.root.Len() == 1)
 }
 
-func (p *Parser) readMastodonFrame(o *payload, post *Post) Verdict {
+func (p *Parser) readMastodonFrame(o *payload, post *Post, wrappers int) Verdict {
 	switch {
 	case o.event.Is("delete"):
 		post.Platform, post.Op, post.ID = platformMastodon, Delete, p.text(o.payload)
 		return Verdict{}
 	case o.event.Is("update"), o.event.Is("status.update"):
-		return p.readJSON(o.payload.Text(&p.arena), post)
+		return p.readJSON(o.payload.Text(&p.arena), post, wrappers+1)
 	}
 	return skipped(ReasonNotAPost)
 }

@@ -48,6 +48,9 @@ func (p *Parser) Reset() { p.arena = p.arena[:0] }
 func (p *Parser) Parse(record []byte, post *Post) Verdict {
 	*post = Post{Op: Create}
 	verdict := p.read(record, post)
+	if len(record) > 64<<10 { // its index may be ten times its size, too much for every parser to keep
+		p.index = jsonindex.Index{}
+	}
 	switch {
 	case verdict.Outcome != Tagged:
 		return verdict
@@ -91,11 +94,11 @@ func (p *Parser) read(record []byte, post *Post) Verdict {
 		if record = record[min(registryHeader, len(record)):]; !OpensObject(record) {
 			return rejected(ReasonBrokenJSON, "the record has a Schema Registry header but no JSON after it; Avro and Protobuf are not read")
 		}
-		return p.readJSON(record, post)
+		return p.readJSON(record, post, 0)
 	}
 	record = bytes.TrimPrefix(record, []byte("\ufeff"))
 	if p.options.Format == "json" && len(bytes.TrimSpace(record)) > 0 || p.options.Format != "text" && OpensObject(record) {
-		return p.readJSON(record, post)
+		return p.readJSON(record, post, 0)
 	}
 	post.Text = view(record)
 	return Verdict{}
@@ -116,7 +119,11 @@ func OpensObject(record []byte) bool {
 	return next == '"' || next == '}'
 }
 
-func (p *Parser) readJSON(record []byte, post *Post) Verdict {
+// readJSON reads a record that was a string inside so many wrappers.
+func (p *Parser) readJSON(record []byte, post *Post, wrappers int) Verdict {
+	if wrappers > 3 {
+		return rejected(ReasonNoText, "the record is wrapped more than three times")
+	}
 	root, err := p.index.Parse(record)
 	if err != nil {
 		return rejected(ReasonBrokenJSON, err.Error())
@@ -130,7 +137,7 @@ func (p *Parser) readJSON(record []byte, post *Post) Verdict {
 		case jsonindex.String:
 			inner := top.payload.Text(&p.arena)
 			if OpensObject(inner) {
-				return p.readJSON(inner, post)
+				return p.readJSON(inner, post, wrappers+1)
 			}
 			post.Text = view(inner)
 			return Verdict{}
@@ -138,7 +145,7 @@ func (p *Parser) readJSON(record []byte, post *Post) Verdict {
 		top.collect(top.payload)
 	}
 	if top.isMastodonFrame() {
-		return p.readMastodonFrame(&top, post)
+		return p.readMastodonFrame(&top, post, wrappers)
 	}
 	return p.readPayload(&top, post)
 }

@@ -50,7 +50,9 @@ var records = [][2]string{
 	{"{\"text\":\"a\",\"id\":\"\xe9\"}", "rejected not_utf8"},
 	{`{"text":"a","id":null,"lang":"ja","limit":{},"created_at":"01/02/2026"}`, "create lang=ja text=a"},
 	{`{"text":"a","event":"post","payload":"b","schema":1,"data":{"id":"1","text":"c"}}`, "create text=a"},
-	{`{"body":"a","limit":5}`, "rejected no_text"},
+	{`{"body":"a","info":{}}`, "rejected no_text"},
+	{`{"event":"click","payload":"a"}`, "rejected no_text"},
+	{`{"event":"delete","body":"a"}`, "rejected no_text"},
 
 	{`{"id_str":"2","full_text":"long","text":"short","edit_history":{"initial_tweet_id":"1"}}`, "update platform=x post_id=1 revision=2 text=long"},
 	{`{"id_str":"1","text":"a","lang":"qme","edit_history":{"initial_tweet_id":"1"},"retweeted_status":null}`, "create lang=qme platform=x post_id=1 text=a"},
@@ -100,7 +102,10 @@ var records = [][2]string{
 	{`{"schema":{"type":"string"},"payload":"{\"text\":\"a\"}"}`, "create text=a"},
 	{"\x00\x00\x00\x00\x07" + `{"schema":{},"payload":{"event":"delete","payload":"5"}}`, "delete platform=mastodon post_id=5"},
 	{"\x00", "rejected broken_json"},
+	{connect(connect(connect(connect(`{"text":"a"}`)))), "rejected no_text"},
 }
+
+func connect(payload string) string { return `{"schema":{},"payload":` + strconv.Quote(payload) + `}` }
 
 func TestRecords(t *testing.T) {
 	for _, c := range records {

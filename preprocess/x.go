@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -90,27 +91,31 @@ func (p *Parser) firstVersion(tweet value) string {
 	return p.text(tweet.Get("edit_history_tweet_ids").At(0))
 }
 
-// isXNotice recognises what X's APIs send besides posts and deletions. It is asked only of JSON with no text.
+// isXNotice recognises what X's APIs send besides posts and deletions. It is asked only of JSON with no
+// text, and is strict: someone's own JSON must be rejected, where they will see it, and not skipped.
 func (o *payload) isXNotice() bool {
-	has := func(key string) bool { return o.root.Get(key).Exists() }
-	for _, object := range [...]value{o.root, o.data} {
-		for key, member := range object.Members() {
-			if isXNoticeKey(string(key)) && isObject(member) {
+	has := func(v value, keys ...string) bool {
+		return !slices.ContainsFunc(keys, func(key string) bool { return !v.Get(key).Exists() })
+	}
+	if notice := cmp.Or(o.data, o.root); notice.Len() == 1 {
+		for key, member := range notice.Members() {
+			if isXNoticeKey(string(key)) && !isString(member) {
 				return true
 			}
 		}
 	}
-	return isObject(o.root.Get("errors").At(0)) || has("friends_str") || o.root.Get("friends").At(0).Exists() ||
-		o.event.Exists() && has("source") && has("target") || // a like or a follow
-		o.idStr.Exists() && has("screen_name") || cmp.Or(o.data.At(0), o.data).Get("username").Exists() || // an account
-		has("title") && has("detail") && has("type") || // an error of v2
-		o.root.Get("meta").Get("result_count").Exists() && !o.data.At(0).Exists() // an empty page
+	if has(o.root, "id_str", "screen_name") || has(cmp.Or(o.data.At(0), o.data), "id", "name", "username") {
+		return true // an account
+	}
+	return !o.id.Exists() && (has(o.root, "event", "source", "target") || // a like or a follow
+		isObject(o.root.Get("errors").At(0)) || has(o.root, "title", "detail", "type") ||
+		has(o.root.Get("meta"), "result_count") && !o.data.At(0).Exists()) // an empty page
 }
 
 func isXNoticeKey(key string) bool {
 	switch key {
 	case "limit", "delete", "scrub_geo", "status_withheld", "withheld", "drop", "undrop", "tweet_edit",
-		"disconnect", "warning", "error", "info", "control", "direct_message":
+		"disconnect", "warning", "error", "info", "control", "direct_message", "friends", "friends_str":
 		return true
 	}
 	switch action, ok := strings.CutPrefix(key, "user_"); action {

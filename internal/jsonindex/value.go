@@ -117,6 +117,14 @@ func (v Value) Get(key string) (found Value) {
 	return found
 }
 
+// Len counts an object's members.
+func (v Value) Len() (n int) {
+	for range v.Members() {
+		n++
+	}
+	return n
+}
+
 // At returns an array's item, counting from 0.
 func (v Value) At(n int) Value {
 	for item := range v.Items() {

@@ -94,12 +94,11 @@ func (s *lineSplitter) step(data []byte, atEnd bool, out *queue) (used int, ok b
 	case !opens:
 		return s.takeLine(data, atEnd, out)
 	case data[start] == '{':
-		// The usual line of JSON ends with a brace, and is left for the parser to check.
 		end := s.findLineEnd(data, atEnd)
 		if end < 0 && len(data) <= longestHeld {
 			return 0, false
 		}
-		if end < 0 || bytes.HasSuffix(trimSpace(data[:end]), []byte("}")) {
+		if end < 0 || isOneRecord(trimSpace(data[:end])) {
 			return s.takeLine(data, atEnd, out)
 		}
 	}
@@ -109,6 +108,18 @@ func (s *lineSplitter) step(data []byte, atEnd bool, out *queue) (used int, ok b
 		start++
 	}
 	return start, true
+}
+
+// isOneRecord reports whether a line that opens an object is a record, good or broken, with no need to
+// look at the next line. The usual one ends with a brace, and is left for the parser to check.
+func isOneRecord(line []byte) bool {
+	if line[len(line)-1] == '}' {
+		return true
+	}
+	var v valueScanner
+	v.scan(line, true)
+	after := bytes.TrimLeft(line[v.read:], ", \t") // the object, if that has closed
+	return len(after) > 0 && after[0] != '{'
 }
 
 // opensJSON reports whether data, which starts with a bracket, is JSON and not a post such as
@@ -138,7 +149,7 @@ func opensJSON(data []byte, atEnd bool) (opens, sure bool) {
 		}
 		if data[i] == ',' {
 			i = skipSpace(data, i+1)
-			return i < len(data) && (data[i] == '"' || data[i] == '{'), final || i < len(data)
+			return i < len(data) && bytes.IndexByte([]byte(`"{n`), data[i]) >= 0, final || i < len(data) // n for null
 		}
 	}
 	if data[i] != ']' {

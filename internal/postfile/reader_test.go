@@ -63,6 +63,7 @@ var files = []struct{ name, content, want string }{
 	{"a quotation in brackets", `["a", she said]`, `1 ["a", she said]`},
 	{"a schema numbered 10", "\x00\x00\x00\x00\n{\"text\":\"a\"}\nb", "1 a|2 b"},
 	{"lines cut off anywhere", "{\"text\":\"x\n{\"text\":\"a\"}\n{\"u\":\n{\"text\":\"b\"}\n{\"u\":[1,\nc\n{\"u\":{}\n\"d\"\n{\"u\":1", `1!|2 a|3!|4 b|5!|6 c|7!|8 "d"|9!`},
+	{"text after an object", "{\"text\":\"x\"} y\na", "1!|2 a"},
 	{"lines with commas", "{\"text\":\"a\"},\n{\"text\":\"b\"},\nc", "1 a|2 b|3 c"},
 	{"pretty", "{\n  \"text\": \"a}\",\n  \"u\": [\n    {\n    }\n  ]\n}\n\n{\n  \"text\": \"b\"\n}{\"text\":\"c\"}\n", "1 a}|9 b|11.1 c"},
 	{"pretty with no indent", "{\n\"u\": [\n{\n\"v\": 1\n}\n],\n\"text\": \"a\"\n}\n{\n\"text\": \"b\"\n}", "1 a|9 b"},
