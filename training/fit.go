@@ -72,6 +72,9 @@ func (f *fitFlags) run(ctx context.Context, stderr io.Writer) error {
 	if err = errors.Join(err, f.check()); err != nil {
 		return exit.Usage(err)
 	}
+	if recipe.Words.Dim == 0 && f.vectors == "" && f.init == "" {
+		return exit.Usage(fmt.Errorf("recipe %s keeps its word vectors fixed, so it needs --vectors", recipe.Name))
+	}
 	began, checkpoint, checkpointed := time.Now(), f.out+".checkpoint", false
 	options := f.watch(stderr)
 	options.Checkpoint = func(m *tagger.Model) error {
@@ -177,7 +180,7 @@ func (f *fitFlags) read(stderr io.Writer) (data fit.Data, err error) {
 	return data, err
 }
 
-// watch prints a line for each epoch, and a bar during one that takes over a second.
+// watch prints a line for each epoch, and a bar for the rest of one that has taken some seconds.
 func (f *fitFlags) watch(stderr io.Writer) fit.Options {
 	var (
 		began time.Time
@@ -187,15 +190,15 @@ func (f *fitFlags) watch(stderr io.Writer) fit.Options {
 	)
 	return fit.Options{
 		Step: func(epoch, finished, posts int) {
-			if began.IsZero() {
+			switch {
+			case began.IsZero():
 				began = time.Now()
-			} else if add == nil && time.Since(began) > time.Second {
-				add, done = showProgress(stderr, fmt.Sprint("epoch ", epoch), "posts", int64(posts))
-			}
-			if add != nil {
+			case add != nil:
 				add(finished - shown)
-				shown = finished
+			case time.Since(began) > 3*time.Second:
+				add, done = showProgress(stderr, fmt.Sprint("epoch ", epoch), "posts", int64(posts-finished))
 			}
+			shown = finished
 		},
 		Epoch: func(e fit.Epoch) {
 			if done != nil {

@@ -5,6 +5,7 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -13,8 +14,10 @@ const tileRows = 6
 
 func main() {
 	build.ConstraintExpr("amd64")
-	tile("tileAVX512", 4, 64, build.ZMM)
-	tile("tileAVX2", 2, 32, build.YMM)
+	tile("tileAVX512", 4, wide(), fma)
+	tile("tileBF16", 4, wide(), dotBF16)
+	tile("tileAVX2", 2, []reg.VecPhysical{reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7, reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14}, fma)
+	pair()
 	transpose()
 	vectors()
 	dot()
@@ -25,13 +28,76 @@ func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: ba
 
 func pointer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
+func wide() (all []reg.VecPhysical) {
+	for _, r := range reg.Vector.Registers() {
+		if r.Size() == 64 {
+			all = append(all, r.(reg.VecPhysical))
+		}
+	}
+	return all
+}
+
+func fma(sum, a, b reg.VecPhysical) { build.VFMADD231PS(b, a, sum) }
+
+// dotBF16 spells out VDPBF16PS (EVEX.512.F3.0F38.W0 52 /r), which Go's assembler lacks.
+func dotBF16(sum, a, b reg.VecPhysical) {
+	r, v, m := uint32(sum.PhysicalIndex()), uint32(a.PhysicalIndex()), uint32(b.PhysicalIndex())
+	p0 := ^r>>3&1<<7 | ^m>>4&1<<6 | ^m>>3&1<<5 | ^r>>4&1<<4 | 0b10
+	p1 := ^v&15<<3 | 0b110
+	p2 := 0b10<<5 | ^v>>4&1<<3
+	build.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
+	build.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []operand.Op{operand.U16(0x52 | (0xc0|r&7<<3|m&7)<<8)}})
+}
+
+// pair rounds n values of low and of high, n positive, to bfloat16, and packs one of each in a word.
+func pair() {
+	build.TEXT("pairAVX512", build.NOSPLIT, "func(dst, low, high *float32, n int)")
+	build.Pragma("noescape")
+	dst, low, high, n := pointer("dst"), pointer("low"), pointer("high"), pointer("n")
+	half, lanes, odd, bits := build.ZMM(), build.K(), build.K(), build.GP64()
+	build.MOVL(operand.U32(0x8000), bits.As32())
+	build.VPBROADCASTD(bits.As32(), half)
+	build.MOVL(operand.U32(0xaaaaaaaa), bits.As32())
+	build.KMOVD(bits.As32(), odd)
+	build.KXNORW(lanes, lanes, lanes)
+	build.Label("next")
+	build.CMPQ(n, operand.U8(16))
+	build.JGE(operand.LabelRef("whole"))
+	build.BZHIQ(n, allOnes(bits), bits)
+	build.KMOVW(bits.As32(), lanes)
+	build.Label("whole")
+	l, h := build.ZMM(), build.ZMM()
+	build.VPADDD_Z(at(low, 0), half, lanes, l)
+	build.VPADDD_Z(at(high, 0), half, lanes, h)
+	build.VPSRLD(operand.U8(16), l, l)
+	build.VMOVDQU16(h, odd, l)
+	build.VMOVUPS(l, lanes, at(dst, 0))
+	for _, p := range []reg.Register{dst, low, high} {
+		build.ADDQ(operand.U8(64), p)
+	}
+	build.SUBQ(operand.U8(16), n)
+	build.JG(operand.LabelRef("next"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func allOnes(r reg.Register) reg.Register {
+	build.MOVQ(operand.I32(-1), r)
+	return r
+}
+
 // tile keeps tileRows by `across` vectors of the product in registers.
-func tile(name string, across, bytes int, vector func() reg.VecVirtual) {
+func tile(name string, across int, free []reg.VecPhysical, multiply func(sum, a, b reg.VecPhysical)) {
+	bytes := int(free[0].Size())
+	vector := func() (r reg.VecPhysical) {
+		r, free = free[0], free[1:]
+		return r
+	}
 	build.TEXT(name, build.NOSPLIT, "func(a, c *[6]*float32, aStep int, b *float32, bStep, k int, add bool)")
 	build.Pragma("noescape")
 	table := pointer("a")
 	var a [tileRows]reg.Register
-	var sums [tileRows][]reg.VecVirtual
+	var sums [tileRows][]reg.VecPhysical
 	for i := range a {
 		a[i] = build.GP64()
 		build.MOVQ(at(table, 8*i), a[i])
@@ -45,16 +111,16 @@ func tile(name string, across, bytes int, vector func() reg.VecVirtual) {
 	build.XORQ(along, along)
 
 	build.Label("next")
-	row := make([]reg.VecVirtual, across)
+	row := make([]reg.VecPhysical, across)
 	for j := range row {
 		row[j] = vector()
 		build.VMOVUPS(at(b, j*bytes), row[j])
 	}
+	x := vector()
 	for i := range a {
-		x := vector()
 		build.VBROADCASTSS(operand.Mem{Base: a[i], Index: along, Scale: 4}, x)
 		for j := range row {
-			build.VFMADD231PS(row[j], x, sums[i][j])
+			multiply(sums[i][j], x, row[j])
 		}
 	}
 	build.ADDQ(aStep, along)
@@ -63,7 +129,7 @@ func tile(name string, across, bytes int, vector func() reg.VecVirtual) {
 	build.JNZ(operand.LabelRef("next"))
 
 	table = pointer("c")
-	each := func(do func(c operand.Mem, sum reg.VecVirtual)) {
+	each := func(do func(c operand.Mem, sum reg.VecPhysical)) {
 		for i := range sums {
 			c := build.GP64()
 			build.MOVQ(at(table, 8*i), c)
@@ -75,9 +141,9 @@ func tile(name string, across, bytes int, vector func() reg.VecVirtual) {
 	add := build.Load(build.Param("add"), build.GP8())
 	build.TESTB(add, add)
 	build.JZ(operand.LabelRef("store"))
-	each(func(c operand.Mem, sum reg.VecVirtual) { build.VADDPS(c, sum, sum) })
+	each(func(c operand.Mem, sum reg.VecPhysical) { build.VADDPS(c, sum, sum) })
 	build.Label("store")
-	each(func(c operand.Mem, sum reg.VecVirtual) { build.VMOVUPS(sum, c) })
+	each(func(c operand.Mem, sum reg.VecPhysical) { build.VMOVUPS(sum, c) })
 	build.VZEROUPPER()
 	build.RET()
 }

@@ -8,7 +8,13 @@ package simd
 func tileAVX512(a *[6]*float32, c *[6]*float32, aStep int, b *float32, bStep int, k int, add bool)
 
 //go:noescape
+func tileBF16(a *[6]*float32, c *[6]*float32, aStep int, b *float32, bStep int, k int, add bool)
+
+//go:noescape
 func tileAVX2(a *[6]*float32, c *[6]*float32, aStep int, b *float32, bStep int, k int, add bool)
+
+//go:noescape
+func pairAVX512(dst *float32, low *float32, high *float32, n int)
 
 //go:noescape
 func transposeAVX2(dst *float32, dstStep int, src *float32, srcStep int)

@@ -152,6 +152,178 @@ store:
 	VZEROUPPER
 	RET
 
+// func tileBF16(a *[6]*float32, c *[6]*float32, aStep int, b *float32, bStep int, k int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tileBF16(SB), NOSPLIT, $0-49
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   8(AX), DX
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(AX), BX
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   24(AX), SI
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   32(AX), DI
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   40(AX), AX
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   aStep+16(FP), R8
+	MOVQ   b+24(FP), R9
+	MOVQ   bStep+32(FP), R10
+	MOVQ   k+40(FP), R11
+	XORQ   R12, R12
+
+next:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (CX)(R12*4), Z28
+	LONG         $0x401e9262
+	WORD         $0xc052
+	LONG         $0x401e9262
+	WORD         $0xc952
+	LONG         $0x401e9262
+	WORD         $0xd252
+	LONG         $0x401e9262
+	WORD         $0xdb52
+	VBROADCASTSS (DX)(R12*4), Z28
+	LONG         $0x401e9262
+	WORD         $0xe052
+	LONG         $0x401e9262
+	WORD         $0xe952
+	LONG         $0x401e9262
+	WORD         $0xf252
+	LONG         $0x401e9262
+	WORD         $0xfb52
+	VBROADCASTSS (BX)(R12*4), Z28
+	LONG         $0x401e1262
+	WORD         $0xc052
+	LONG         $0x401e1262
+	WORD         $0xc952
+	LONG         $0x401e1262
+	WORD         $0xd252
+	LONG         $0x401e1262
+	WORD         $0xdb52
+	VBROADCASTSS (SI)(R12*4), Z28
+	LONG         $0x401e1262
+	WORD         $0xe052
+	LONG         $0x401e1262
+	WORD         $0xe952
+	LONG         $0x401e1262
+	WORD         $0xf252
+	LONG         $0x401e1262
+	WORD         $0xfb52
+	VBROADCASTSS (DI)(R12*4), Z28
+	LONG         $0x401e8262
+	WORD         $0xc052
+	LONG         $0x401e8262
+	WORD         $0xc952
+	LONG         $0x401e8262
+	WORD         $0xd252
+	LONG         $0x401e8262
+	WORD         $0xdb52
+	VBROADCASTSS (AX)(R12*4), Z28
+	LONG         $0x401e8262
+	WORD         $0xe052
+	LONG         $0x401e8262
+	WORD         $0xe952
+	LONG         $0x401e8262
+	WORD         $0xf252
+	LONG         $0x401e8262
+	WORD         $0xfb52
+	ADDQ         R8, R12
+	LEAQ         (R9)(R10*4), R9
+	DECQ         R11
+	JNZ          next
+	MOVQ         c+8(FP), AX
+	MOVB         add+48(FP), CL
+	TESTB        CL, CL
+	JZ           store
+	MOVQ         (AX), CX
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	VADDPS       128(CX), Z2, Z2
+	VADDPS       192(CX), Z3, Z3
+	MOVQ         8(AX), CX
+	VADDPS       (CX), Z4, Z4
+	VADDPS       64(CX), Z5, Z5
+	VADDPS       128(CX), Z6, Z6
+	VADDPS       192(CX), Z7, Z7
+	MOVQ         16(AX), CX
+	VADDPS       (CX), Z8, Z8
+	VADDPS       64(CX), Z9, Z9
+	VADDPS       128(CX), Z10, Z10
+	VADDPS       192(CX), Z11, Z11
+	MOVQ         24(AX), CX
+	VADDPS       (CX), Z12, Z12
+	VADDPS       64(CX), Z13, Z13
+	VADDPS       128(CX), Z14, Z14
+	VADDPS       192(CX), Z15, Z15
+	MOVQ         32(AX), CX
+	VADDPS       (CX), Z16, Z16
+	VADDPS       64(CX), Z17, Z17
+	VADDPS       128(CX), Z18, Z18
+	VADDPS       192(CX), Z19, Z19
+	MOVQ         40(AX), CX
+	VADDPS       (CX), Z20, Z20
+	VADDPS       64(CX), Z21, Z21
+	VADDPS       128(CX), Z22, Z22
+	VADDPS       192(CX), Z23, Z23
+
+store:
+	MOVQ    (AX), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	MOVQ    8(AX), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	MOVQ    16(AX), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	MOVQ    24(AX), CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	MOVQ    32(AX), CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	MOVQ    40(AX), AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	VZEROUPPER
+	RET
+
 // func tileAVX2(a *[6]*float32, c *[6]*float32, aStep int, b *float32, bStep int, k int, add bool)
 // Requires: AVX, FMA3
 TEXT ·tileAVX2(SB), NOSPLIT, $0-49
@@ -247,6 +419,40 @@ store:
 	MOVQ    40(AX), AX
 	VMOVUPS Y10, (AX)
 	VMOVUPS Y11, 32(AX)
+	VZEROUPPER
+	RET
+
+// func pairAVX512(dst *float32, low *float32, high *float32, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·pairAVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         low+8(FP), CX
+	MOVQ         high+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVL         $0x00008000, SI
+	VPBROADCASTD SI, Z0
+	MOVL         $0xaaaaaaaa, SI
+	KMOVD        SI, K2
+	KXNORW       K1, K1, K1
+
+next:
+	CMPQ  BX, $0x10
+	JGE   whole
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+
+whole:
+	VPADDD.Z  (CX), Z0, K1, Z1
+	VPADDD.Z  (DX), Z0, K1, Z2
+	VPSRLD    $0x10, Z1, Z1
+	VMOVDQU16 Z2, K2, Z1
+	VMOVUPS   Z1, K1, (AX)
+	ADDQ      $0x40, AX
+	ADDQ      $0x40, CX
+	ADDQ      $0x40, DX
+	SUBQ      $0x10, BX
+	JG        next
 	VZEROUPPER
 	RET
 

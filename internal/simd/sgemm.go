@@ -6,6 +6,15 @@ const (
 	panelDepth = 128 // rows of b in a panel: 32 KiB at the widest, which stays in the first cache
 )
 
+// kernel names a routine that multiplies one tile.
+type kernel int
+
+const (
+	avx2 kernel = iota
+	avx512
+	bf16
+)
+
 // Matrix is a view of row-major values.
 type Matrix struct {
 	Data       []float32
@@ -36,9 +45,15 @@ func (x *Matrix) step() int {
 
 // Multiplier is the scratch space of matrix products, for one goroutine.
 type Multiplier struct {
+	// Rough lets a large product round its operands to bfloat16, which is twice as
+	// fast on a processor that has it. Sums stay float32.
+	Rough bool
+
 	width int // of a tile: 64 for AVX-512, 16 for AVX2, 0 for portable Go
 	panel []float32
 	edge  []float32 // a tile that overhangs the product
+	pairs []float32 // the left operand in bfloat16
+	spare []float32 // a panel before it is rounded
 }
 
 // NewMultiplier returns a Multiplier on the processor's widest instructions.
@@ -60,9 +75,13 @@ func (p *Multiplier) Sgemm(m, n, k int, a, b Matrix, c []float32, ldc int, add b
 		byRows(m, n, k, &a, &b, c, ldc, add)
 		return
 	}
-	width := p.width
-	if n <= 16 {
-		width = 16
+	if p.Rough && p.width == widestTile && hasBF16() && min(m, n, k) >= widestTile {
+		p.rough(m, n, k, &a, &b, c, ldc, add)
+		return
+	}
+	width, tile := p.width, avx512
+	if n <= 16 || width == 16 {
+		width, tile = 16, avx2
 	}
 	// Panels of equal depth, in whole blocks of eight, so that the last is no sliver.
 	panels := (k + panelDepth - 1) / panelDepth
@@ -75,15 +94,15 @@ func (p *Multiplier) Sgemm(m, n, k int, a, b Matrix, c []float32, ldc int, add b
 			if m <= 6*tileRows && columns == width && !b.Transposed && b.Rows == nil {
 				panel, step = b.Data[k0*b.Stride+j:(k0+depth-1)*b.Stride+j+width], b.Stride // too few uses to repay a copy
 			} else {
-				p.pack(&b, k0, depth, j, columns, width)
+				pack(panel, &b, k0, depth, j, columns, width)
 			}
-			p.sweep(m, columns, width, &a, k0, depth, panel, step, c[j:], ldc, add || k0 > 0)
+			p.sweep(tile, m, columns, width, &a, k0, depth, panel, step, c[j:], ldc, add || k0 > 0)
 		}
 	}
 }
 
 // sweep multiplies every row of a, from column k0, by one panel.
-func (p *Multiplier) sweep(m, columns, width int, a *Matrix, k0, depth int, panel []float32, step int, c []float32, ldc int, add bool) {
+func (p *Multiplier) sweep(tile kernel, m, columns, width int, a *Matrix, k0, depth int, panel []float32, step int, c []float32, ldc int, add bool) {
 	var from, to [tileRows]*float32
 	aStep, narrow := a.step(), columns < width
 	for i0 := 0; i0 < m; i0 += tileRows {
@@ -96,9 +115,12 @@ func (p *Multiplier) sweep(m, columns, width int, a *Matrix, k0, depth int, pane
 				to[r] = &c[(i0+r)*ldc:][:width][0]
 			}
 		}
-		if width == widestTile {
+		switch tile {
+		case avx512:
 			tileAVX512(&from, &to, aStep, &panel[0], step, depth, add && !narrow)
-		} else {
+		case bf16:
+			tileBF16(&from, &to, aStep, &panel[0], step, depth, add && !narrow)
+		case avx2:
 			tileAVX2(&from, &to, aStep, &panel[0], step, depth, add && !narrow)
 		}
 		for r := 0; narrow && r < min(tileRows, m-i0); r++ {
@@ -111,19 +133,19 @@ func (p *Multiplier) sweep(m, columns, width int, a *Matrix, k0, depth int, pane
 	}
 }
 
-// pack copies depth rows and some columns of b to the panel, in rows of width
-// values. What lies past the columns reaches only the unread part of p.edge.
-func (p *Multiplier) pack(b *Matrix, k0, depth, j0, columns, width int) {
+// pack copies depth rows and some columns of b to panel, in rows of width
+// values. What lies past the columns reaches only the unread part of an edge tile.
+func pack(panel []float32, b *Matrix, k0, depth, j0, columns, width int) {
 	if !b.Transposed {
 		for k := range depth {
-			copy(p.panel[k*width:][:columns], b.Data[b.row(k0+k)+j0:][:columns])
+			copy(panel[k*width:][:columns], b.Data[b.row(k0+k)+j0:][:columns])
 		}
 		return
 	}
 	src := b.Data[j0*b.Stride+k0 : (j0+columns-1)*b.Stride+k0+depth]
 	for j := 0; j < columns&^7; j += 8 {
 		for k := 0; k < depth&^7; k += 8 {
-			transposeAVX2(&p.panel[k*width+j], width, &src[j*b.Stride+k], b.Stride)
+			transposeAVX2(&panel[k*width+j], width, &src[j*b.Stride+k], b.Stride)
 		}
 	}
 	for j := range columns {
@@ -132,7 +154,7 @@ func (p *Multiplier) pack(b *Matrix, k0, depth, j0, columns, width int) {
 			k = depth &^ 7
 		}
 		for ; k < depth; k++ {
-			p.panel[k*width+j] = src[j*b.Stride+k]
+			panel[k*width+j] = src[j*b.Stride+k]
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package simd is the float32 arithmetic of training and of the BiLSTM: a matrix product and the
 // loops of the layers and optimisers, in AVX-512, AVX2 or portable Go. Nothing
-// here allocates. Results repeat exactly on one kind of processor and differ in
+// allocates once warm. Results repeat exactly on one kind of processor and differ in
 // their last bits between kinds.
 package simd
 
@@ -11,3 +11,5 @@ import "golang.org/x/sys/cpu"
 func hasAVX2() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
 
 func hasAVX512() bool { return hasAVX2() && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ }
+
+func hasBF16() bool { return cpu.X86.HasAVX512BF16 && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2 }

@@ -65,6 +65,27 @@ func TestSgemmMatchesTheDefinition(t *testing.T) {
 	}
 }
 
+// Sixteenths are exact in bfloat16, so on them a rough product must equal a fine one.
+func TestRoughSgemmRoundsOnlyItsOperands(t *testing.T) {
+	fine, rough, rng := NewMultiplier(), NewMultiplier(), rand.New(rand.NewPCG(5, 6))
+	rough.Rough = true
+	for range 100 {
+		m, n, k, add := 64+rng.IntN(80), 64+rng.IntN(80), 64+rng.IntN(500), rng.IntN(2) == 0
+		a, _ := operand(rng, m, k)
+		b, _ := operand(rng, k, n)
+		for _, values := range [][]float32{a.Data, b.Data} {
+			for i, v := range values {
+				values[i] = float32(int(v*16)) / 16
+			}
+		}
+		want := random(rng, m*n)
+		got := slices.Clone(want)
+		fine.Sgemm(m, n, k, a, b, want, n, add)
+		rough.Sgemm(m, n, k, a, b, got, n, add)
+		near(t, fmt.Sprintf("%dx%dx%d", m, n, k), got, want)
+	}
+}
+
 func near(t *testing.T, what string, got, want []float32) {
 	t.Helper()
 	for i := range want {
@@ -115,11 +136,14 @@ func BenchmarkSgemm(b *testing.B) {
 		m, k   int
 		aT, bT bool
 	}{{"forward", 512, 128, false, false}, {"inputs", 512, 128, false, true}, {"weights", 128, 512, true, false}} {
-		b.Run(shape.name, func(b *testing.B) {
+		run := func(b *testing.B) {
 			for b.Loop() {
 				p.Sgemm(shape.m, 128, shape.k, Matrix{Data: x, Stride: 128, Transposed: shape.aT}, Matrix{Data: w, Stride: 128, Transposed: shape.bT}, c, 128, false)
 			}
 			b.ReportMetric(2*512*128*128*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
-		})
+		}
+		for _, p.Rough = range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/rough=%t", shape.name, p.Rough), run)
+		}
 	}
 }

@@ -164,6 +164,8 @@ func (l *learner) run(training bool) error {
 			return err
 		}
 	}
+	l.graph.Product.Rough = training && l.recipe.Training.BFloat16
+	defer func() { l.graph.Product.Rough = false }()
 	return l.graph.Run(l.bounds, training)
 }
 

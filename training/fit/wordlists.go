@@ -47,7 +47,9 @@ func ReadNames(entityType, path string) (Names, error) {
 		for _, t := range tokens.Tokens {
 			forms = append(forms, t.Form)
 		}
-		list.Names = append(list.Names, slices.Clip(forms))
+		if len(forms) > 0 {
+			list.Names = append(list.Names, slices.Clip(forms))
+		}
 		return nil
 	})
 	return list, err
@@ -60,25 +62,28 @@ func scanLines(path string, visit func(line string) error) error {
 	}
 	defer file.Close()
 	lines, err := postfile.NewReader(file, "", postfile.Options{Format: "text"})
+	empty := true
 	for err == nil {
 		var record postfile.Record
 		if record, err = lines.Next(); err != nil {
 			break
 		}
 		var problem error
-		if line := strings.TrimSpace(string(record.Value)); record.Problem != "" {
+		if line := string(record.Value); record.Problem != "" {
 			problem = errors.New(record.Problem)
 		} else if !utf8.ValidString(line) {
 			problem = errors.New("the line is not UTF-8")
-		} else if line != "" {
-			problem = visit(line)
+		} else if strings.TrimSpace(line) != "" {
+			problem, empty = visit(line), false
 		}
 		if problem != nil {
 			return fmt.Errorf("%s:%d: %w", path, record.Line, problem)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
+	if !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", path, err)
+	} else if empty {
+		return fmt.Errorf("%s: the file is empty", path)
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return nil
 }

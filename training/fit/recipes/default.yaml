@@ -29,6 +29,7 @@ training:
   weight_decay: 0.05
   schedule: linear
   batch_tokens: 512
-  epochs: 30
-  patience: 15
+  epochs: 16
+  patience: 8
+  bfloat16: true
   calibrate: true

@@ -8,3 +8,4 @@ training:
   epochs: 40
   patience: 8
   measure: f1
+  bfloat16: true
