@@ -161,7 +161,6 @@ func plainRun(data []byte) int {
 
 // nextLine reports whether the value goes on in the line that data starts with.
 func (v *valueScanner) nextLine(data []byte, atEnd bool) (goesOn, sure bool) {
-	const farthest = 1024 // no key is longer, and no indent deeper
 	data = data[:min(len(data), farthest)]
 	line, _, whole := bytes.Cut(data, []byte("\n"))
 	whole = whole || atEnd || len(data) == farthest

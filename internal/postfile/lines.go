@@ -9,6 +9,9 @@ import (
 // longestHeld bounds memory. It is far over a record's limit because a page of posts may be.
 const longestHeld = 16 << 20
 
+// farthest is how much of a line's start is looked at: no key is longer, and no indent deeper.
+const farthest = 1024
+
 // A lineSplitter reads a record a line, except where JSON runs over several lines or is an array.
 type lineSplitter struct {
 	options Options
@@ -77,7 +80,7 @@ func (s *lineSplitter) step(data []byte, atEnd bool, out *queue) (used int, ok b
 		return s.stepInDocument(data, atEnd, out)
 	}
 	start := 0
-	for start < len(data) && (data[start] == ' ' || data[start] == '\t') {
+	for start < min(len(data), farthest) && (data[start] == ' ' || data[start] == '\t') {
 		start++
 	}
 	if start == len(data) || data[start] != '{' && data[start] != '[' {
@@ -125,8 +128,9 @@ func isOneRecord(line []byte) bool {
 // opensJSON reports whether data, which starts with a bracket, is JSON and not a post such as
 // "[video] Snow" or "{spoilers}". If sure is false, what follows will tell.
 func opensJSON(data []byte, atEnd bool) (opens, sure bool) {
-	data = data[:min(len(data), preprocess.MaxRecordBytes)]
-	final := atEnd || len(data) == preprocess.MaxRecordBytes
+	const lookahead = 32 << 10
+	data = data[:min(len(data), lookahead)]
+	final := atEnd || len(data) == lookahead
 	i := skipSpace(data, 1)
 	switch {
 	case i == len(data):
@@ -145,7 +149,7 @@ func opensJSON(data []byte, atEnd bool) (opens, sure bool) {
 			return false, true
 		}
 		if i = skipSpace(data, i+1); i >= len(data) {
-			return false, final
+			return len(data) == lookahead, final
 		}
 		if data[i] == ',' {
 			i = skipSpace(data, i+1)

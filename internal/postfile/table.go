@@ -22,6 +22,7 @@ type tableSplitter struct {
 	widest    int      // the most filled cells in a row above the header
 	padded    bool     // the header has a space after a delimiter, so one before a text is no part of it
 	dropping  bool     // the rest of this line is part of a row that was too large
+	held      int      // how much of the pending input the last call saw
 	row       row
 }
 
@@ -31,6 +32,11 @@ const (
 )
 
 func (s *tableSplitter) split(data []byte, atEnd bool, out *queue) (used int, err error) {
+	if !atEnd && len(data) <= longestRow && !bytes.ContainsAny(data[max(s.held-1, 0):], "\r\n") {
+		s.held = len(data)
+		return 0, nil // no row can have ended, so a long one is not read again
+	}
+	defer func() { s.held = len(data) - used }()
 	for used < len(data) {
 		rest, complete := data[used:], false
 		switch {
@@ -120,9 +126,17 @@ func column(names []string, name string) int {
 	if i := slices.Index(names, name); i >= 0 {
 		return i
 	}
-	words := strings.NewReplacer(" ", "", "_", "", "-", "")
-	name = words.Replace(name)
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(words.Replace(other), name) })
+	name = squeeze(name)
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(squeeze(other), name) })
+}
+
+func squeeze(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}, name)
 }
 
 func (s *tableSplitter) textColumn(names []string) int {
