@@ -14,14 +14,23 @@ type pageSplitter struct {
 	missed bool // the last object looked at was no page
 }
 
+// These bound the memory that a page can take. X's hold at most 500 posts.
+const (
+	mostPosts  = 100_000
+	mostValues = 1 << 20
+)
+
 // split returns the posts of record in the shape that X's stream gives them, or nil if it is no page.
 func (p *pageSplitter) split(record []byte, textPath string, out *queue) (posts [][]byte) {
 	if p.missed && !opensLikePage(record) {
 		return nil // and a file of single posts is not parsed twice
 	}
+	if len(record) > preprocess.MaxRecordBytes && bytes.Count(record, []byte(","))+bytes.Count(record, []byte("[")) > mostValues {
+		return nil
+	}
 	page, err := p.index.Parse(record)
 	if p.missed = err != nil || !page.Get("data").At(0).Get("text").Exists() ||
-		page.Get("text").Exists() || page.Find(textPath).Exists(); p.missed {
+		page.Get("text").Exists() || page.Find(textPath).Exists() || page.Get("data").At(mostPosts).Exists(); p.missed {
 		return nil
 	}
 	originals := map[string]jsonindex.Value{}
