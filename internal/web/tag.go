@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,11 +17,12 @@ import (
 )
 
 const (
-	maxBody     = 16 << 20
-	maxRequests = 4                // tagged at once; others wait, which bounds memory
-	holdBack    = 1 << 20          // a reply up to this size is sent whole, with its true status
-	maxListed   = 20               // rejections that a reply names
-	patience    = 30 * time.Second // for a client to send its body, or to take each part of the reply
+	maxBody       = 16 << 20
+	maxGzipLayers = 2                // a .gz file, and the client's own Content-Encoding
+	maxRequests   = 4                // tagged at once; others wait, which bounds memory
+	holdBack      = 1 << 20          // a reply up to this size is sent whole, with its true status
+	maxListed     = 20               // rejections that a reply names
+	patience      = 30 * time.Second // for a client to send its body, or to take each part of the reply
 
 	rejectedHeader  = "Tweetner-Rejected"
 	rejectionHeader = "Tweetner-Rejection"
@@ -41,7 +43,7 @@ func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(patience)) // without support there is no deadline to set
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	body, err := readBody(w, r.Body)
 	if errors.As(err, new(*http.MaxBytesError)) {
 		tooLarge(w)
 		return
@@ -55,6 +57,21 @@ func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
 	out := reply{w: w, control: control}
 	file := pipeline.File{Name: bodyName(r), Reader: bytes.NewReader(body), EmitAll: true, Tokens: tokens}
 	out.finish(s.pipeline.TagFile(r.Context(), file, out.add))
+}
+
+// readBody unpacks gzip here, rather than leave it to the file reader, so that the limit holds for
+// what a request unpacks to.
+func readBody(w http.ResponseWriter, from io.ReadCloser) ([]byte, error) {
+	for range maxGzipLayers + 1 {
+		body, err := io.ReadAll(http.MaxBytesReader(w, from, maxBody))
+		if err != nil || !bytes.HasPrefix(body, []byte{0x1f, 0x8b}) {
+			return body, err
+		}
+		if from, err = gzip.NewReader(bytes.NewReader(body)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errors.New("it is gzipped too many times over")
 }
 
 // bodyName stands for the file's name in post ids, and tells a table from lines as an ending does.

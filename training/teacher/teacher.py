@@ -27,9 +27,10 @@ COARSE = {
     "PER": {"person"},
     "LOC": {"location", "geo-loc", "facility"},
     "ORG": {"corporation", "group", "company", "sportsteam", "musicartist", "other"},
-    "O": {"product", "creative-work", "movie", "tvshow", "other"},
+    "O": {"product", "creative-work", "movie", "tvshow"},
 }
 MAX_PIECES = 256
+HANDICAPS = [0.0, 0.75, 1.5, 2.25, 3.0]  # subtracted from the score of O
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -126,20 +127,23 @@ def spans(tags: list[str], coarse: bool) -> set[tuple[int, int, str]]:
 
 
 @torch.no_grad()
-def dev_f1(model: Any, tokenizer: Any, posts: list[Post], tags: list[str]) -> float:
-    """F1 for choosing an epoch. Reported scores come from `training eval`."""
+def dev_f1(model: Any, tokenizer: Any, posts: list[Post], tags: list[str]) -> list[float]:
+    """F1 at each of HANDICAPS, for choosing an epoch. Reported scores come from `training eval`."""
     model.eval()
-    right = total = 0
+    right, total = [0] * len(HANDICAPS), [0] * len(HANDICAPS)
     for start in range(0, len(posts), 128):
         batch = posts[start : start + 128]
         scores, places = word_scores(model, tokenizer, [post.words for post in batch])
-        guesses = [["O"] * len(post.words) for post in batch]
-        for (i, word), tag in zip(places, scores.argmax(-1).tolist(), strict=True):
-            guesses[i][word] = tags[tag]
-        for post, guess in zip(batch, guesses, strict=True):
-            gold, found = spans(post.tags, post.coarse), spans(guess, post.coarse)
-            right, total = right + len(gold & found), total + len(gold) + len(found)
-    return 200 * right / max(total, 1)
+        for h, handicap in enumerate(HANDICAPS):
+            guesses = [["O"] * len(post.words) for post in batch]
+            picks = torch.cat([scores[:, :1] - handicap, scores[:, 1:]], 1).argmax(-1)
+            for (i, word), tag in zip(places, picks.tolist(), strict=True):
+                guesses[i][word] = tags[tag]
+            for post, guess in zip(batch, guesses, strict=True):
+                gold, found = spans(post.tags, post.coarse), spans(guess, post.coarse)
+                right[h] += len(gold & found)
+                total[h] += len(gold) + len(found)
+    return [200 * r / max(t, 1) for r, t in zip(right, total, strict=True)]
 
 
 def recase(words: list[str]) -> list[str]:
@@ -165,12 +169,15 @@ def fit(args: argparse.Namespace, tokenizer: Any) -> None:
         # The likelihood of any allowed tag, averaged over posts so that long ones weigh no less.
         return -scores.log_softmax(-1).masked_fill(~mask, -1e4).logsumexp(-1).sum() / len(batch)
 
+    # The training sets leave many names unmarked, so a handicap on O, chosen on dev, buys recall.
     best, chosen = -1.0, model
     for epoch in train(model, [len(post.words) for post in posts], loss, args):
-        f1 = [dev_f1(model, tokenizer, dev, tags) for dev in devs]
-        print(f"epoch {epoch}: dev F1", *(f"{f:.2f}" for f in f1), flush=True)
+        by_dev = [dev_f1(model, tokenizer, dev, tags) for dev in devs]
+        f1, handicap = max(zip(zip(*by_dev, strict=True), HANDICAPS, strict=True), key=lambda pair: sum(pair[0]))
+        print(f"epoch {epoch}: handicap {handicap}, dev F1", *(f"{f:.2f}" for f in f1), flush=True)
         if sum(f1) > best:
             best, chosen = sum(f1), copy.deepcopy(model)
+            chosen.classifier.bias.data[0] -= handicap
     print(f"kept the epoch with mean dev F1 {best / len(devs):.2f}")
     chosen.half().save_pretrained(args.out)
     tokenizer.save_pretrained(args.out)

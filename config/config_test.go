@@ -1,0 +1,115 @@
+package config_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"tweetner/config"
+	"tweetner/internal/exit"
+)
+
+func write(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func load(t *testing.T, yaml string, args ...string) (c config.Config, status int, stderr string) {
+	c = config.Default()
+	cmd := &cobra.Command{Use: "tweetner"}
+	loader := c.Bind(cmd, &c.Model, &c.Input, &c.Output, &c.Redis, &c.Kafka, &c.Service)
+	cmd.RunE = func(*cobra.Command, []string) error { return loader.Load() }
+	var out strings.Builder
+	cmd.SetErr(&out)
+	cmd.SetArgs(append([]string{"--config", write(t, yaml)}, args...))
+	status = exit.Run(cmd)
+	return c, status, out.String()
+}
+
+func TestFlagBeatsEnvironmentBeatsFile(t *testing.T) {
+	t.Setenv("TWEETNER_GROUP", "env")
+	t.Setenv("TWEETNER_INPUT_TOPIC", "env")
+	t.Setenv("TWEETNER_PORT", "tcp://kubernetes.example:80")
+	c, status, stderr := load(t, "\ufeffgroup: file\r\ninput-topic: file\r\noutput_topic: file\r\nbrokers: [a:1, b:2]\r\nkeep: [x]\r\n",
+		"--group", "flag", "--keep", "a.b", "--keep", "c,d")
+	got := []string{c.Service.Group, c.Kafka.InputTopic, c.Kafka.OutputTopic, c.Kafka.DLQTopic}
+	if status != 0 || stderr != "" || !slices.Equal(got, []string{"flag", "env", "file", "posts.dlq"}) {
+		t.Errorf("got %v, status %d: %s", got, status, stderr)
+	}
+	if !slices.Equal(c.Kafka.Brokers, []string{"a:1", "b:2"}) || !slices.Equal(c.Input.Keep, []string{"a.b", "c", "d"}) {
+		t.Errorf("got brokers %v and keep %v", c.Kafka.Brokers, c.Input.Keep)
+	}
+}
+
+func TestMistakesExit2AndAreNamed(t *testing.T) {
+	for _, c := range []struct{ yaml, env, args, want string }{
+		{yaml: "workers: 1\nbrokres: a", want: `:2: unknown key "brokres"; did you mean brokers?`},
+		{yaml: "kafka:\n  brokers: a", want: `unknown key "kafka"`},
+		{yaml: "workers: 1\n---\nnope: 1", want: `:3: unknown key "nope"`},
+		{yaml: "workers: many", want: `workers: "many" is not a whole number`},
+		{yaml: "workers: [1]", want: "workers takes a single value"},
+		{yaml: "workers: 1\nworkers: 2", want: "workers is set twice"},
+		{yaml: "- workers", want: "key: value"},
+		{yaml: "redis-password: hunter2", want: "TWEETNER_REDIS_PASSWORD"},
+		{env: "TWEETNER_DEVICE=tpu", want: `TWEETNER_DEVICE: "tpu" is not one of auto, cpu, gpu`},
+		{env: "TWEETNER_BROKER=a:1", want: "did you mean TWEETNER_BROKERS?"},
+		{args: "--workers -1", want: "--workers: -1 is below"},
+		{args: "--min-confidence 80", want: "--min-confidence: 80 is above"},
+		{args: "--min-confidence NaN", want: "is not a number"},
+		{args: "--device-timeout 5", want: "not a duration"},
+		{args: "--redis-password hunter2", want: "unknown flag: --redis-password"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			if name, value, ok := strings.Cut(c.env, "="); ok {
+				t.Setenv(name, value)
+			}
+			_, status, stderr := load(t, c.yaml, strings.Fields(c.args)...)
+			if status != 2 || !strings.Contains(stderr, c.want) || strings.Contains(stderr, "hunter2") {
+				t.Errorf("status %d: %s", status, stderr)
+			}
+		})
+	}
+}
+
+func TestSecretComesFromAFileAndNeverPrints(t *testing.T) {
+	c, status, stderr := load(t, "", "--redis-password-file", write(t, "hunter2\r\n"))
+	if status != 0 || string(c.Redis.Password) != "hunter2" || strings.Contains(fmt.Sprintf("%+v", c), "hunter2") {
+		t.Errorf("status %d, %+v: %s", status, c.Redis, stderr)
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite the tables in docs/configuration.md")
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const path, marker = "../docs/configuration.md", "<!-- The rest is generated: go test ./config -update -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	intro, tables, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), marker)
+	if *update {
+		if err := os.WriteFile(path, []byte(intro+marker+config.Reference()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if tables != config.Reference() {
+		t.Errorf("%s is out of date; run go test ./config -update", path)
+	}
+}
+
+func Example() {
+	c := config.Default()
+	cmd := &cobra.Command{}
+	loader := c.Bind(cmd, &c.Model)
+	_ = cmd.ParseFlags([]string{"--workers", "4"})
+	fmt.Println(loader.Load(), c.Model.Path, c.Model.Workers)
+	// Output: <nil> default 4
+}
