@@ -29,8 +29,10 @@ const (
 	heartbeatEvery = 250 * time.Millisecond
 	// commitEvery bounds what a crash repeats.
 	commitEvery = 200 * time.Millisecond
-	// goodbye is how long the last commit and leaving the group may take.
-	goodbye = time.Second
+	// leaveWithin is how long leaving the group may take.
+	leaveWithin = 2 * time.Second
+	// StopWithin is how long after Stop, or the end of Run's context, a broker is still waited for.
+	StopWithin = 4500 * time.Millisecond
 )
 
 // Options say what to read.
@@ -119,7 +121,7 @@ func (c *Consumer) Run(ctx context.Context, handle Handler) error {
 func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 	connected, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(goodbye, hangUp) })()
+	defer context.AfterFunc(c.stopping, func() { time.AfterFunc(StopWithin, hangUp) })()
 
 	// kafka-go asks the first broker that accepts a connection, even one that never answers.
 	brokers := c.cluster.Brokers()
@@ -128,14 +130,22 @@ func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
 		ID: c.Group, Topics: []string{c.Topic}, Brokers: brokers, Dialer: c.cluster.Dialer(connected),
 		GroupBalancers: []kafka.GroupBalancer{balancer}, StartOffset: kafka.FirstOffset,
-		HeartbeatInterval: heartbeatEvery, SessionTimeout: c.SessionTimeout,
+		HeartbeatInterval: heartbeatEvery, SessionTimeout: c.SessionTimeout, Timeout: cluster.RequestTimeout,
 	})
 	if err != nil {
 		return err
 	}
+	var memberID string
 	leave := sync.OnceFunc(func() {
-		time.AfterFunc(goodbye, hangUp)
-		group.Close()
+		time.AfterFunc(leaveWithin, hangUp)
+		var closing sync.WaitGroup
+		closing.Go(func() { group.Close() })
+		if memberID != "" {
+			// kafka-go says nothing while it waits on a join, and the group would keep our
+			// partitions for a whole session. If this fails too, that is all that happens.
+			_, _ = c.cluster.Client.LeaveGroup(connected, &kafka.LeaveGroupRequest{GroupID: c.Group, Members: []kafka.LeaveGroupRequestMember{{ID: memberID}}})
+		}
+		closing.Wait()
 	})
 	defer leave()
 
@@ -146,6 +156,7 @@ func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 		} else if err != nil {
 			return err
 		}
+		memberID = joined.MemberID
 		g := c.newGeneration(joined, int(balancer.partitions.Swap(0)))
 		finished := make(chan error, 1)
 		joined.Start(func(member context.Context) {

@@ -41,6 +41,10 @@ configure() {
 process.roles=broker,controller
 node.id=$n
 controller.quorum.voters=$voters
+controller.quorum.request.timeout.ms=10000
+controller.quorum.election.timeout.ms=3000
+controller.quorum.fetch.timeout.ms=4000
+initial.broker.registration.timeout.ms=300000
 controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://127.0.0.1:$((port + n - 1)),CONTROLLER://127.0.0.1:$((port + n + 2))
 log.dirs=$dir/kafka$n

@@ -33,7 +33,9 @@ func TestTheBrokerRestarts(t *testing.T) {
 }
 
 func TestALeaderIsKilled(t *testing.T) {
-	t.Parallel()
+	if !*realServers { // three starting JVMs would starve the other tests
+		t.Parallel()
+	}
 	s := bareStage(t, threeBrokers(t)).withTopics()
 	s.load()
 	leader := func() (id int32, address string) {

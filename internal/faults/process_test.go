@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -97,18 +98,26 @@ func TestScalingFromOneToThreeAndBack(t *testing.T) {
 	s.start()
 	s.flowing()
 	longestWait := s.watchLatency()
-	for range scaled(1, 5) {
+	scale := func(backlog int) {
 		s.start()
 		s.start()
+		s.write(s.some(backlog)...)
 		s.awaitMembers(3)
 		s.flowing()
-		for _, r := range s.replicas[len(s.replicas)-3:][:2] { // the group's leader is the first to go
-			r.terminate()
+		s.write(s.some(backlog)...)
+		var leaving sync.WaitGroup
+		for _, r := range s.replicas[len(s.replicas)-3:][:2] { // the group's leader is one of them
+			leaving.Go(func() { r.terminate() })
 		}
+		leaving.Wait()
 		s.awaitMembers(1)
 		s.flowing()
 	}
+	for range scaled(1, 5) {
+		scale(0)
+	}
 	t.Logf("the longest that a post waited for its event was %v", longestWait())
+	scale(scaled(5000, 100_000))
 	s.finishExactly()
 }
 

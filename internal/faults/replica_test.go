@@ -57,7 +57,7 @@ func (s *stage) start(args ...string) *replica {
 			s.Error("a post's text or a password is in the log")
 		}
 		if s.Failed() {
-			s.Logf("log of %v:\n%s", args, log[max(len(log)-3000, 0):])
+			s.Logf("log of %v:\n%s", args, log[max(len(log)-2000, 0):])
 		}
 	})
 	s.replicas = append(s.replicas, r)

@@ -25,10 +25,10 @@ import (
 )
 
 // A stop takes under five seconds. Batches not tagged by the first deadline are dropped unsent, and
-// writes not acknowledged by the second are given up; the consumer's goodbye takes a second at most.
+// writes not acknowledged by the second are given up, which leaves time for the last commit.
 const (
 	taggingDeadline = 2 * time.Second
-	writingDeadline = 3500 * time.Millisecond
+	writingDeadline = consumer.StopWithin - 700*time.Millisecond
 )
 
 // Options are what a replica needs from its command.
