@@ -35,7 +35,7 @@ func examples() []example {
 	ragged := []int{0, 1, 2, 0, 0, 3, 5, 17, 1, 29, 0}
 	small := []tagger.Layer{window(33, 33, 3, 2, tagger.ReLU), window(33, 7, 3, 5, tagger.Linear), output(7, 5)}
 	return []example{
-		{"default", DefaultShape(13), 50, ragged, nil},
+		{"default", DefaultShape(13), 600, ragged, nil},
 		{"godin leaky", []tagger.Layer{window(400, 500, 5, 1, tagger.LeakyReLU), output(500, 21)}, 50, []int{1, 8}, nil},
 		{"godin tanh", []tagger.Layer{window(300, 1000, 3, 1, tagger.Tanh), output(1000, 3)}, 50, []int{2, 7}, nil},
 		{"odd sizes", []tagger.Layer{
@@ -44,7 +44,7 @@ func examples() []example {
 		}, 50, ragged, nil},
 		{"one layer", []tagger.Layer{window(50, 17, 3, 1, tagger.Linear)}, 50, ragged, nil},
 		{"no hot rows", small, 0, ragged, nil},
-		{"long posts", small, 50, []int{3, 1500, 481, 480, 2, 479, 64, 128, 257}, nil},
+		{"long posts", small, 900, []int{3, 1500, 481, 480, 2, 479, 64, 128, 257}, nil},
 		{"many posts", small, 50, slices.Repeat(ragged, 20), nil},
 		{"clipped", DefaultShape(13), 50, ragged, scaleRanges(0.1)},
 		{"zero ranges", small, 50, ragged, scaleRanges(0)},

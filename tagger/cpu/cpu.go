@@ -30,8 +30,14 @@ const (
 type kernels struct {
 	name   string
 	layer  func(l *quant.Layer, last bool) layer
-	gather func(dst []byte, dim int, rows []int32, hot, cold []int8)
+	gather func(dst []byte, stride, dim int, rows []int32, hot, cold []int8)
+	// fold returns a faster form of the first layer for these hot rows, or nil if it has none.
+	fold func(l *quant.Layer, hot []int8) foldedLayer
 }
+
+// foldedLayer gives each runner a function that takes up to so many tokens from
+// their row numbers through the first layer.
+type foldedLayer func(tokens int) func(rows []int32, cold []int8, out []byte, places []place)
 
 // layer is a quant.Layer laid out for one set of kernels. Activations are
 // [tokens+overrun][stride(units)], each with offset added.
@@ -56,6 +62,7 @@ func New(net *tagger.Network, hot []int8) (tagger.Backend, error) {
 
 type backend struct {
 	kernels
+	first                    foldedLayer // nil leaves the first layer in layers
 	layers                   []layer
 	hot                      []int8
 	dim, tags, widest, reach int
@@ -68,8 +75,14 @@ func newBackend(k kernels, net *tagger.Network, hot []int8) (tagger.Backend, err
 	}
 	b := &backend{kernels: k, hot: hot, dim: net.Dim(), tags: net.Outputs(), reach: net.Reach()}
 	for i := range q.Layers {
-		b.layers = append(b.layers, k.layer(&q.Layers[i], i == len(q.Layers)-1))
-		b.widest = max(b.widest, q.Layers[i].In)
+		l, last := &q.Layers[i], i == len(q.Layers)-1
+		b.widest = max(b.widest, l.In)
+		if i == 0 && !last && k.fold != nil {
+			if b.first = k.fold(l, hot); b.first != nil {
+				continue
+			}
+		}
+		b.layers = append(b.layers, k.layer(l, last))
 	}
 	return b, nil
 }
@@ -79,19 +92,28 @@ func (b *backend) Close() error { return nil }
 func (b *backend) NewRunner() (tagger.Runner, error) {
 	block := max(blockTokens, 8*b.reach)
 	rows := block + 2*b.reach + overrun
-	return &runner{
+	r := &runner{
 		backend: b,
 		block:   block,
 		x:       aligned[byte](rows * stride(b.widest)),
 		y:       aligned[byte](rows * stride(b.widest)),
 		scores:  aligned[float32](rows*b.tags + line),
 		places:  make([]place, 0, rows),
-	}, nil
+	}
+	if b.first != nil {
+		r.start = b.first(rows)
+	} else {
+		r.start = func(rows []int32, cold []int8, out []byte, _ []place) {
+			b.gather(out, stride(b.dim), b.dim, rows, b.hot, cold)
+		}
+	}
+	return r, nil
 }
 
 type runner struct {
 	*backend
 	block  int
+	start  func(rows []int32, cold []int8, out []byte, places []place) // writes the input of layers[0]
 	x, y   []byte
 	scores []float32
 	places []place
@@ -145,7 +167,7 @@ func (r *runner) run(b *tagger.Batch, start int) []float32 {
 	tokens := len(r.places)
 	clear(r.places[tokens : tokens+overrun]) // in an empty post, a window reads only the border
 	x, y := r.x, r.y
-	r.gather(x, r.dim, b.Rows[start:start+tokens], r.hot, b.Cold)
+	r.start(b.Rows[start:start+tokens], b.Cold, x, r.places)
 	for _, l := range r.layers[:len(r.layers)-1] {
 		l.hidden(x, y, r.places)
 		x, y = y, x
@@ -155,10 +177,10 @@ func (r *runner) run(b *tagger.Batch, start int) []float32 {
 }
 
 // gather copies table rows into activations.
-func gather(dst []byte, dim int, rows []int32, hot, cold []int8) {
+func gather(dst []byte, stride, dim int, rows []int32, hot, cold []int8) {
 	b := tagger.Batch{Rows: rows, Cold: cold}
 	for t := range rows {
-		to := dst[t*stride(dim):][:dim]
+		to := dst[t*stride:][:dim]
 		for i, v := range b.Row(t, hot, dim)[:len(to)] {
 			to[i] = byte(v) ^ offset
 		}
@@ -168,7 +190,7 @@ func gather(dst []byte, dim int, rows []int32, hot, cold []int8) {
 // borderRow is l's border as a row of activations.
 func borderRow(l *quant.Layer) []byte {
 	row := aligned[byte](stride(l.In))
-	gather(row, l.In, []int32{0}, l.Border, nil)
+	gather(row, 0, l.In, []int32{0}, l.Border, nil)
 	return row
 }
 

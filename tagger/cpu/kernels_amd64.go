@@ -13,9 +13,9 @@ func available() []kernels {
 	var list []kernels
 	if x := &cpu.X86; x.HasAVX2 {
 		if x.HasAVX512F && x.HasAVX512BW && x.HasAVX512VNNI {
-			list = append(list, kernels{"avx512-vnni", vectors{16, hiddenVNNI, lastVNNI}.layer, gatherVectors})
+			list = append(list, vectors{16, hiddenVNNI, lastVNNI, sharesVNNI, combineVNNI}.kernels("avx512-vnni"))
 		}
-		list = append(list, kernels{"avx2", vectors{8, hiddenAVX2, lastAVX2}.layer, gatherVectors})
+		list = append(list, vectors{8, hiddenAVX2, lastAVX2, sharesAVX2, combineAVX2}.kernels("avx2"))
 	}
 	return append(list, portable())
 }
@@ -33,6 +33,7 @@ type job struct {
 	depth               int // bytes of a row to multiply, a multiple of quad
 	reach, dilation     int // a window runs from -reach to reach
 	column              int // the panel's first output
+	share, shareStride  int // for combine: where in an entry the panel's first share is, and from one to the next
 	activation          int
 	residual            bool
 }
@@ -44,6 +45,18 @@ func hiddenVNNI(j job)
 func lastVNNI(j job)
 
 //go:noescape
+func sharesVNNI(j job)
+
+//go:noescape
+func combineVNNI(j job)
+
+//go:noescape
+func sharesAVX2(j job)
+
+//go:noescape
+func combineAVX2(j job)
+
+//go:noescape
 func hiddenAVX2(j job)
 
 //go:noescape
@@ -52,21 +65,27 @@ func lastAVX2(j job)
 //go:noescape
 func gatherAVX2(dst *byte, stride, dim int, rows []int32, hot, cold *int8)
 
-func gatherVectors(dst []byte, dim int, rows []int32, hot, cold []int8) {
+func gatherVectors(dst []byte, stride, dim int, rows []int32, hot, cold []int8) {
 	if dim < 32 { // shorter than a vector
-		gather(dst, dim, rows, hot, cold)
+		gather(dst, stride, dim, rows, hot, cold)
 		return
 	}
-	gatherAVX2(&dst[0], stride(dim), dim, rows, unsafe.SliceData(hot), unsafe.SliceData(cold))
+	gatherAVX2(&dst[0], stride, dim, rows, unsafe.SliceData(hot), unsafe.SliceData(cold))
 }
 
 // quad is how many inputs one 32-bit lane multiplies at once.
 const quad = 4
 
-// vectors is a pair of assembly kernels with so many 32-bit lanes a register.
+// vectors is a set of assembly kernels with so many 32-bit lanes a register.
 type vectors struct {
-	lanes        int
-	hidden, last func(job)
+	lanes           int
+	hidden, last    func(job)
+	shares, combine func(job) // the two halves of hidden; see folded
+}
+
+func (v vectors) kernels(name string) kernels {
+	layer := func(l *quant.Layer, last bool) layer { return v.layer(l, last) }
+	return kernels{name, layer, gatherVectors, v.fold}
 }
 
 type vectorLayer struct {
@@ -76,7 +95,7 @@ type vectorLayer struct {
 
 // layer cuts l into panels: four registers of outputs for a hidden layer, one
 // for the last. A panel's weights are [Width][depth/quad][slots][quad].
-func (v vectors) layer(l *quant.Layer, last bool) layer {
+func (v vectors) layer(l *quant.Layer, last bool) *vectorLayer {
 	kernel, slots, outStride := v.hidden, 4*v.lanes, stride(l.Out)
 	// The pack instructions interleave four registers within each 128 bits.
 	// Outputs take their slots in the order that this undoes.

@@ -13,7 +13,7 @@ const (
 	panelUnits = fields * panelWords
 )
 
-func portable() kernels { return kernels{"portable", newPortableLayer, gather} }
+func portable() kernels { return kernels{name: "portable", layer: newPortableLayer, gather: gather} }
 
 type groupWeights [panelWords][group]int64
 

@@ -40,12 +40,15 @@ func newConstants() constants {
 
 // finish turns a tile's sums into its stored outputs, by package quant's steps.
 func (k *kernel) finish(l labels, sums [][]reg.VecVirtual) {
-	asm.Comment("Scale.")
-	k.byColumn("scale", sums, func(sum, scale reg.VecVirtual) {
-		asm.VCVTDQ2PS(sum, sum)
-		asm.VMULPS(scale, sum, sum)
-	})
-	if k.hidden {
+	if k.role != shares {
+		asm.Comment("Scale.")
+		k.byColumn("scale", sums, func(sum, scale reg.VecVirtual) {
+			asm.VCVTDQ2PS(sum, sum)
+			asm.VMULPS(scale, sum, sum)
+		})
+	}
+	requantise := k.role == hidden || k.role == combine
+	if requantise {
 		k.activate(l, sums)
 		asm.CMPB(field("residual"), operand.Imm(0))
 		asm.JE(l.ref("store"))
@@ -53,10 +56,13 @@ func (k *kernel) finish(l labels, sums [][]reg.VecVirtual) {
 		l.here("store")
 	}
 	for _, row := range sums {
-		if k.hidden {
+		if requantise {
 			k.pack(row)
+			row = row[:1]
 		}
-		asm.VMOVUPS(row[0], at(k.out, 0))
+		for v, result := range row {
+			asm.VMOVUPS(result, at(k.out, v*k.bytes()))
+		}
 		asm.ADDQ(field("outStride"), k.out)
 	}
 }
@@ -119,10 +125,15 @@ func (k *kernel) tanh(v, c945 reg.VecVirtual) {
 
 func (k *kernel) addInput(sums [][]reg.VecVirtual) {
 	asm.Comment("Add each token's own input.")
-	keep, own := loadField("keep"), loadField("column")
-	asm.ADDQ(k.in, own)
+	keep, column, next := loadField("keep"), loadField("column"), asm.GP64()
+	asm.MOVQ(k.in, next)
 	for _, row := range sums {
-		x := k.load(at(own, 0))
+		own := next
+		if k.role == combine { // an entry opens with its row
+			own = asm.GP64()
+			asm.MOVQ(at(next, 0), own)
+		}
+		x := k.load(operand.Mem{Base: own, Index: column, Scale: 1})
 		k.flipOffset(x)
 		for v, sum := range row {
 			t := k.vector()
@@ -131,7 +142,7 @@ func (k *kernel) addInput(sums [][]reg.VecVirtual) {
 			asm.VMULPS(at(keep, v*k.bytes()), t, t)
 			asm.VADDPS(t, sum, sum)
 		}
-		asm.ADDQ(field("inStride"), own)
+		asm.ADDQ(field("inStride"), next)
 	}
 }
 

@@ -13,10 +13,14 @@ func main() {
 	asm.Package("tweetner/tagger/cpu")
 	c := newConstants()
 	for _, k := range []kernel{
-		{name: "hiddenVNNI", vnni: true, hidden: true, tiles: []int{6, 2}},
-		{name: "lastVNNI", vnni: true, tiles: []int{6}},
-		{name: "hiddenAVX2", hidden: true, tiles: []int{3}},
-		{name: "lastAVX2", tiles: []int{6}},
+		{role: hidden, vnni: true, tiles: []int{6, 2}},
+		{role: last, vnni: true, tiles: []int{6}},
+		{role: shares, vnni: true, tiles: []int{6, 2}},
+		{role: combine, vnni: true, tiles: []int{2}},
+		{role: hidden, tiles: []int{3}},
+		{role: last, tiles: []int{6}},
+		{role: shares, tiles: []int{3}},
+		{role: combine, tiles: []int{2}},
 	} {
 		k.constants = c
 		k.generate()
@@ -25,14 +29,23 @@ func main() {
 	asm.Generate()
 }
 
+// role is what a kernel does, and the start of its name.
+type role string
+
+const (
+	hidden  role = "hidden"  // multiplies and requantises
+	last    role = "last"    // multiplies and stores scores
+	shares  role = "shares"  // multiplies and stores the sums as they are
+	combine role = "combine" // adds up stored sums and requantises
+)
+
 // kernel multiplies a block of tokens by one panel of weights, a tile of tokens
 // at a time. A tile's sums stay in registers from the bias to the stored result.
 type kernel struct {
 	constants
-	name   string
-	vnni   bool  // AVX-512 VNNI, else AVX2
-	hidden bool  // requantises four registers a token; else stores one of scores
-	tiles  []int // tokens a tile; the smaller tiles finish a block
+	role  role
+	vnni  bool  // AVX-512 VNNI, else AVX2
+	tiles []int // tokens a tile; the smaller tiles finish a block
 
 	in, out, places, tokens reg.GPVirtual // each advances a tile at a time
 }
@@ -87,7 +100,11 @@ func (l labels) ref(name string) operand.LabelRef {
 func (l labels) here(name string) { asm.Label(string(l.ref(name))) }
 
 func (k *kernel) generate() {
-	asm.Implement(k.name)
+	if k.vnni {
+		asm.Implement(string(k.role) + "VNNI")
+	} else {
+		asm.Implement(string(k.role) + "AVX2")
+	}
 	asm.Attributes(asm.NOSPLIT)
 	k.in, k.out, k.places, k.tokens = loadField("in"), loadField("out"), loadField("places"), loadField("tokens")
 	for i, rows := range k.tiles {
@@ -98,7 +115,12 @@ func (k *kernel) generate() {
 		l.here("tile")
 		asm.CMPQ(k.tokens, operand.Imm(uint64(leave)))
 		asm.JLE(l.ref("done"))
-		sums := k.multiply(l, rows)
+		sums := k.biases(rows)
+		if k.role == combine {
+			k.addShares(l, sums)
+		} else {
+			k.multiply(l, sums)
+		}
 		k.finish(l, sums)
 		for range rows {
 			asm.ADDQ(field("inStride"), k.in)
@@ -112,11 +134,11 @@ func (k *kernel) generate() {
 	asm.RET()
 }
 
-// multiply returns a tile's sums, [rows][registers].
-func (k *kernel) multiply(l labels, rows int) [][]reg.VecVirtual {
-	registers := 1
-	if k.hidden {
-		registers = 4
+// biases returns a tile's sums, [rows][registers].
+func (k *kernel) biases(rows int) [][]reg.VecVirtual {
+	registers := 4
+	if k.role == last {
+		registers = 1
 	}
 	asm.Comment("Start from the bias.")
 	bias := loadField("bias")
@@ -126,22 +148,53 @@ func (k *kernel) multiply(l labels, rows int) [][]reg.VecVirtual {
 			sums[r] = append(sums[r], k.load(at(bias, v*k.bytes())))
 		}
 	}
+	return sums
+}
+
+// window calls add with the tile's input rows at each position of the window.
+func (k *kernel) window(l labels, rows int, add func(inputs []reg.GPVirtual)) {
+	distance := loadField("reach")
+	asm.NEGQ(distance)
+	l.here("neighbour")
+	add(k.neighbours(rows, distance))
+	asm.ADDQ(field("dilation"), distance)
+	asm.CMPQ(distance, field("reach"))
+	asm.JLE(l.ref("neighbour"))
+}
+
+// addShares reads input rows that are each the address of an entry.
+func (k *kernel) addShares(l labels, sums [][]reg.VecVirtual) {
+	share := loadField("share")
+	k.window(l, len(sums), func(inputs []reg.GPVirtual) {
+		for r, entry := range inputs {
+			asm.MOVQ(at(entry, 0), entry)
+			asm.ADDQ(share, entry)
+			for v, sum := range sums[r] {
+				asm.VPADDD(at(entry, v*k.bytes()), sum, sum)
+			}
+		}
+		asm.ADDQ(field("shareStride"), share)
+	})
+}
+
+func (k *kernel) multiply(l labels, sums [][]reg.VecVirtual) {
 	var ones reg.VecVirtual
 	if !k.vnni {
 		ones = k.load(k.wordOnes)
 	}
-	weights, distance := loadField("weights"), loadField("reach")
-	asm.NEGQ(distance)
+	weights := loadField("weights")
+	k.window(l, len(sums), func(inputs []reg.GPVirtual) { k.dot(l, sums, inputs, weights, ones) })
+}
 
-	l.here("neighbour")
-	inputs := k.neighbours(rows, distance)
-	i := asm.GP64()
+// dot adds the product of one row for each token, and moves weights past the part that it used.
+func (k *kernel) dot(l labels, sums [][]reg.VecVirtual, inputs []reg.GPVirtual, weights reg.GPVirtual, ones reg.VecVirtual) {
+	registers, i := len(sums[0]), asm.GP64()
 	asm.XORL(i.As32(), i.As32())
 	l.here("quad")
 	w := make([]operand.Op, registers)
 	for v := range w {
 		w[v] = at(weights, v*k.bytes())
-		if k.vnni || !k.hidden { // AVX2's hidden tile has no register to spare
+		if k.vnni || registers == 1 { // AVX2's wide tile has no register to spare
 			w[v] = k.load(at(weights, v*k.bytes()))
 		}
 	}
@@ -163,10 +216,6 @@ func (k *kernel) multiply(l labels, rows int) [][]reg.VecVirtual {
 	asm.ADDQ(operand.Imm(4), i)
 	asm.CMPQ(i, field("depth"))
 	asm.JL(l.ref("quad"))
-	asm.ADDQ(field("dilation"), distance)
-	asm.CMPQ(distance, field("reach"))
-	asm.JLE(l.ref("neighbour"))
-	return sums
 }
 
 // neighbours returns the input row at a distance from each of a tile's tokens.

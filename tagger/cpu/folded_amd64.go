@@ -1,0 +1,103 @@
+package cpu
+
+import (
+	"slices"
+	"unsafe"
+
+	"tweetner/tagger/quant"
+)
+
+const (
+	foldedBytes  = 512 << 10 // a table that outgrows L2 is slower to read than to work out
+	fewestFolded = 100       // words; fewer cover too little of a text
+)
+
+// folded is the first layer, worked out beforehand for the commonest words.
+//
+// A token adds a share to the sums of each token whose window it is in, and in
+// the first layer that share depends on its row alone. An entry is a row and
+// then its shares, [Width][outputs] in int32. The commonest words have theirs
+// in a table; other tokens get one as they come. The sums are the same integers.
+type folded struct {
+	vectors
+	hot       []int8
+	dim, size int // of a row and of an entry
+	words     int // rows in the table
+	table     []byte
+	makers    []job // each fills one panel of one share; column is its place in an entry
+	combiners []job
+	border    *uintptr // the address of the border's entry, which follows the words'
+}
+
+func (v vectors) fold(l *quant.Layer, hot []int8) foldedLayer {
+	shareBytes := 4 * stride(l.Out)
+	f := &folded{vectors: v, hot: hot, dim: l.In, size: stride(l.In) + l.Width*shareBytes}
+	if foldedBytes/f.size < fewestFolded || len(hot) == 0 {
+		return nil
+	}
+	f.words = min(foldedBytes/f.size, len(hot)/l.In)
+	f.table = aligned[byte]((f.words + 1 + overrun) * f.size)
+	f.border = new(address(f.table) + uintptr(f.words*f.size))
+	slots := 4 * v.lanes
+	noBias := aligned[int32](slots)
+	for _, panel := range v.layer(l, false).panels {
+		panel.share, panel.shareStride = stride(l.In)+4*panel.column, shareBytes
+		for k := range l.Width {
+			f.makers = append(f.makers, job{
+				weights: (*int8)(unsafe.Add(unsafe.Pointer(panel.weights), k*panel.depth*slots)), bias: &noBias[0], border: panel.border,
+				inStride: f.size, outStride: f.size, depth: panel.depth, dilation: 1, column: panel.share + k*shareBytes,
+			})
+		}
+		panel.border, panel.inStride = (*byte)(unsafe.Pointer(f.border)), int(unsafe.Sizeof(*f.border))
+		f.combiners = append(f.combiners, panel)
+	}
+	rows := make([]int32, f.words+1)
+	for r := range f.words {
+		rows[r] = int32(r)
+	}
+	rows[f.words] = ^0
+	f.fill(f.table, rows, l.Border, alone(len(rows)))
+	return f.newRunner
+}
+
+// address stays true for as long as s is kept, since the heap does not move.
+func address(s []byte) uintptr { return uintptr(unsafe.Pointer(&s[0])) }
+
+// alone returns the places of n tokens that are each a post.
+func alone(n int) []place { return slices.Repeat([]place{{0, 1}}, n+overrun) }
+
+// fill writes an entry for each row.
+func (f *folded) fill(entries []byte, rows []int32, cold []int8, alone []place) {
+	gatherVectors(entries, f.size, f.dim, rows, f.hot, cold)
+	for _, j := range f.makers {
+		j.in, j.out, j.places, j.tokens = &entries[0], unsafe.Pointer(&entries[j.column]), &alone[0], len(rows)
+		f.shares(j)
+	}
+}
+
+func (f *folded) newRunner(tokens int) func(rows []int32, cold []int8, out []byte, places []place) {
+	scratch, entries := aligned[byte](tokens*f.size), make([]uintptr, tokens)
+	rare, single := make([]int32, tokens), alone(tokens)
+	return func(rows []int32, cold []int8, out []byte, places []place) {
+		table, next, n := address(f.table), address(scratch), 0
+		for t, r := range rows { // written so that it compiles with no branch to mispredict
+			entry, isRare := table+uintptr(r)*uintptr(f.size), 0
+			if uint(r) >= uint(f.words) {
+				isRare = 1
+			}
+			mask := uintptr(-isRare)
+			entries[t], rare[n] = entry&^mask|next&mask, r
+			n, next = n+isRare, next+uintptr(f.size)&mask
+		}
+		for t := range overrun {
+			entries[len(rows)+t] = *f.border
+		}
+		if n > 0 {
+			f.fill(scratch, rare[:n], cold, single)
+		}
+		for _, j := range f.combiners {
+			j.in, j.out, j.places, j.tokens = (*byte)(unsafe.Pointer(&entries[0])), unsafe.Pointer(&out[j.column]), &places[0], len(rows)
+			f.combine(j)
+		}
+	}
+}
