@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -66,7 +67,7 @@ func NewVocabulary(words []string) (*Vocabulary, error) {
 	used := 0
 	for row, word := range words {
 		head, tail := v.key(word)
-		at, taken := v.find(word, head, tail)
+		at, taken := v.find(word, head, tail, v.home(head, tail))
 		if taken != 0 {
 			return nil, fmt.Errorf("vocabulary: %q is both word %d and word %d", word, taken, row+1)
 		}
@@ -106,11 +107,40 @@ func OpenVocabulary(data []byte) (*Vocabulary, error) {
 // Lookup returns the row of form, and whether it has one.
 func (v *Vocabulary) Lookup(form string) (int32, bool) {
 	head, tail := v.key(form)
-	_, taken := v.find(form, head, tail)
+	_, taken := v.find(form, head, tail, v.home(head, tail))
 	if row := taken - 1; row < v.words {
 		return int32(row), true
 	}
 	return 0, false
+}
+
+// LookupAll sets rows[i] to the row of forms[i], or to -1. It is faster than Lookup because it reads
+// many words' first slots before it branches on any, so that their cache misses overlap.
+func (v *Vocabulary) LookupAll(forms []string, rows []int32) {
+	var keys [64]struct {
+		head        uint64
+		tail, first uint32 // first is row+1 in the home slot
+		home        int
+	}
+	for part := range slices.Chunk(forms, len(keys)) {
+		for i, form := range part {
+			k := &keys[i]
+			k.head, k.tail = v.key(form)
+			k.home = v.home(k.head, k.tail)
+		}
+		for i := range part {
+			keys[i].first = binary.LittleEndian.Uint32(v.slots[keys[i].home+12:])
+		}
+		for i, form := range part {
+			rows[i] = -1
+			if k := &keys[i]; k.first != 0 {
+				if _, taken := v.find(form, k.head, k.tail, k.home); taken-1 < v.words {
+					rows[i] = int32(taken - 1)
+				}
+			}
+		}
+		rows = rows[len(part):]
+	}
 }
 
 // Len is the number of words.
@@ -149,12 +179,17 @@ func (v *Vocabulary) key(word string) (head uint64, tail uint32) {
 	return head, tail | uint32(n)<<24
 }
 
+// home returns the offset of the slot where the search for a key starts.
+func (v *Vocabulary) home(head uint64, tail uint32) int {
+	high, low := bits.Mul64(head^v.seed, uint64(tail)^0x9E3779B97F4A7C15)
+	slot, _ := bits.Mul64((high^low)*0xD6E8FEB86659FD93, uint64(len(v.slots)/slotSize))
+	return int(slot) * slotSize
+}
+
 // find returns the offset of word's slot and its row+1, or of the free slot where it belongs and 0.
 // The offset is negative if there is neither.
-func (v *Vocabulary) find(word string, head uint64, tail uint32) (at int, taken uint32) {
-	high, low := bits.Mul64(head^v.seed, uint64(tail)^0x9E3779B97F4A7C15)
-	home, _ := bits.Mul64((high^low)*0xD6E8FEB86659FD93, uint64(len(v.slots)/slotSize))
-	at = int(home) * slotSize
+func (v *Vocabulary) find(word string, head uint64, tail uint32, home int) (at int, taken uint32) {
+	at = home
 	for range mostProbes {
 		slot := v.slots[at : at+slotSize : at+slotSize]
 		taken = binary.LittleEndian.Uint32(slot[12:])

@@ -53,13 +53,17 @@ type Reading struct {
 // case is known, or a hashtag's word, that is its row and one feature says how
 // it was written. Otherwise it is spelt out.
 func (f *Features) Read(form string, words Words, r *Reading) {
+	f.resolve(form, r.scan(form), words, r)
+}
+
+// resolve is Read after the scan, which gave shape.
+func (f *Features) resolve(form string, shape uint64, words Words, r *Reading) {
 	r.Word, r.Features = -1, r.Features[:0]
 	if f.Buckets == 0 {
 		return
 	}
-	shape := r.scan(form)
 	if len(form) <= longestForm {
-		lower := unsafe.String(unsafe.SliceData(r.lower), len(r.lower))
+		lower := r.lowerCase()
 		if lower != form && r.borrow(words, lower, 'c', shape) {
 			return
 		}
@@ -77,6 +81,9 @@ func (f *Features) Spell(form string, r *Reading) {
 		f.spell(r.scan(form), r)
 	}
 }
+
+// lowerCase is that of the form last scanned, valid until the next.
+func (r *Reading) lowerCase() string { return unsafe.String(unsafe.SliceData(r.lower), len(r.lower)) }
 
 func (r *Reading) borrow(words Words, word string, kind byte, shape uint64) bool {
 	row, known := words.Lookup(word)

@@ -2,11 +2,16 @@ package tagger
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"tweetner/embeddings"
 	"tweetner/preprocess"
 	"tweetner/tagger/internal/rowsum"
 )
+
+// stretch is how many tokens are looked up together, so that their cache misses overlap.
+const stretch = 256
 
 // Lookup turns tokens into input rows. Each worker has its own.
 type Lookup struct {
@@ -20,7 +25,13 @@ type Lookup struct {
 	fetched  map[int32]int32 // where each is in fetch
 	sums     []sum           // the rows that follow them
 	features []int32         // of the sums, end to end
-	reading  Reading
+
+	forms   [2 * stretch]string
+	missing [stretch]struct { // the forms of a stretch that the vocabulary lacks
+		Reading
+		token int
+		shape uint64
+	}
 }
 
 // sum is a token that the vocabulary lacks, whose row is added up after the fetch.
@@ -42,16 +53,15 @@ func (l *Lookup) Batch(ctx context.Context, tokens *preprocess.Tokens) (*Batch, 
 	b.Bounds, b.Rows = tokens.Bounds, resize(b.Rows, len(tokens.Tokens))
 	l.fetch, l.sums, l.features, l.unknown = l.fetch[:0], l.sums[:0], l.features[:0], 0
 	clear(l.fetched)
-	for t := range tokens.Tokens {
-		form := tokens.Tokens[t].Form
-		row, known := l.model.Vocabulary.Lookup(form)
-		if !known {
-			row = l.read(t, form)
+	for first := 0; first < len(b.Rows); first += stretch {
+		l.find(tokens.Tokens[first:min(first+stretch, len(b.Rows))], first)
+	}
+	if int(l.hotRows) < l.model.Table.Rows {
+		for t, row := range b.Rows {
+			if row >= l.hotRows {
+				b.Rows[t] = l.cold(row)
+			}
 		}
-		if row >= l.hotRows {
-			row = l.cold(row)
-		}
-		b.Rows[t] = row
 	}
 
 	b.Cold = resize(b.Cold, (len(l.fetch)+len(l.sums))*dim)
@@ -60,30 +70,69 @@ func (l *Lookup) Batch(ctx context.Context, tokens *preprocess.Tokens) (*Batch, 
 			return nil, err
 		}
 	}
-	hot, features := l.store.Hot(), l.features
-	for i, s := range l.sums {
-		var word []int8
-		if s.borrows {
-			word = b.Row(int(s.token), hot, dim)
-		}
-		slot := len(l.fetch) + i
-		rowsum.Sum(b.Cold[slot*dim:][:dim], word, l.model.Features.Rows, features[:s.features])
-		b.Rows[s.token], features = ^int32(slot), features[s.features:]
-	}
+	l.addUp()
 	return b, nil
 }
 
-// read plans the row of a form that the vocabulary lacks. It returns the word
-// that the form borrows from, or -1.
-func (l *Lookup) read(token int, form string) int32 {
-	r := &l.reading
-	l.model.Features.Read(form, l.model.Vocabulary, r)
-	l.features = append(l.features, r.Features...)
-	l.sums = append(l.sums, sum{int32(token), int32(len(r.Features)), r.Word >= 0})
-	if r.Word < 0 {
-		l.unknown++
+// find gives the tokens, which start at first in the batch, their words' rows.
+// For a form that the vocabulary lacks it plans a sum, and gives the row of the
+// word that the form borrows from, or -1.
+func (l *Lookup) find(tokens []preprocess.Token, first int) {
+	vocabulary, rows, forms := l.model.Vocabulary, l.batch.Rows[first:][:len(tokens)], l.forms[:0]
+	for t := range tokens {
+		forms = append(forms, tokens[t].Form)
 	}
-	return r.Word
+	vocabulary.LookupAll(forms, rows)
+
+	missing, relatives := l.missing[:0], forms[:0]
+	for t, row := range rows {
+		if row < 0 {
+			missing = missing[:len(missing)+1]
+			m := &missing[len(missing)-1]
+			m.token, m.shape = t, m.scan(tokens[t].Form)
+			relatives = append(relatives, m.lowerCase())
+			if word, hashtag := strings.CutPrefix(m.lowerCase(), "#"); hashtag {
+				relatives = append(relatives, word)
+			}
+		}
+	}
+	var ignored [2 * stretch]int32
+	vocabulary.LookupAll(relatives, ignored[:]) // so that resolve finds their slots in cache
+
+	for i := range missing {
+		m := &missing[i]
+		l.model.Features.resolve(tokens[m.token].Form, m.shape, vocabulary, &m.Reading)
+		l.features = append(l.features, m.Features...)
+		l.sums = append(l.sums, sum{int32(first + m.token), int32(len(m.Features)), m.Word >= 0})
+		if rows[m.token] = m.Word; m.Word < 0 {
+			l.unknown++
+		}
+	}
+}
+
+// addUp works out the planned sums, as the cold rows after the fetched ones.
+func (l *Lookup) addUp() {
+	b, dim, hot := &l.batch, l.model.Table.Dim, l.store.Hot()
+	slot, features, table := len(l.fetch), l.features, l.model.Features.Rows
+	for sums := range slices.Chunk(l.sums, stretch/4) {
+		borrowed, used := make([]int32, 0, stretch/4), 0
+		for _, s := range sums {
+			if used += int(s.features); b.Rows[s.token] >= 0 {
+				borrowed = append(borrowed, b.Rows[s.token])
+			}
+		}
+		rowsum.Touch(hot, dim, borrowed)
+		rowsum.Touch(table, dim, features[:used])
+		for _, s := range sums {
+			var word []int8
+			if s.borrows {
+				word = b.Row(int(s.token), hot, dim)
+			}
+			rowsum.Sum(b.Cold[slot*dim:][:dim], word, table, features[:s.features])
+			b.Rows[s.token], features = ^int32(slot), features[s.features:]
+			slot++
+		}
+	}
 }
 
 // cold plans to fetch a table row, and returns its number in the batch.

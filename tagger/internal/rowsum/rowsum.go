@@ -3,6 +3,20 @@ package rowsum
 
 //go:generate go run ./generate -out rowsum_amd64.s
 
+// Touch brings the given rows of table [rows][dim] into cache. Its loads do not
+// wait for one another, as those of successive sums would. The result means nothing.
+//
+//go:noinline
+func Touch(table []int8, dim int, rows []int32) (total int8) {
+	const line = 64
+	for _, r := range rows {
+		for i := 0; i < dim; i += line {
+			total += table[int(r)*dim+i]
+		}
+	}
+	return total
+}
+
 // Sum sets dst to word, which may be nil, plus the given rows of table
 // [rows][len(dst)], clamped once to ±127. It takes at most 255 rows.
 func Sum(dst, word, table []int8, rows []int32) {
