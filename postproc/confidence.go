@@ -29,9 +29,20 @@ func likelihoods(dst, row []float32) {
 	for j, s := range row {
 		dst[j] = 0
 		if s-peak > negligible {
-			dst[j] = float32(math.Exp(float64(s - peak)))
+			dst[j] = exp(s - peak)
 		}
 	}
+}
+
+// exp is the exponential of x, from negligible to 0, to within two parts in a million. Unlike
+// math.Exp it gives the same bits on every processor: no product is fused with a sum.
+func exp(x float32) float32 {
+	y := float32(x * math.Log2E)
+	whole := int32(y - 0.5)
+	f := y - float32(whole) // within ±½
+	s := float32(f * f)
+	even, odd := float32(s*(float32(s*0.0096708)+0.2402224))+1, float32(s*(float32(s*0.0013400)+0.0555033))+0.6931472
+	return (even + float32(f*odd)) * math.Float32frombits(uint32(whole+127)<<23)
 }
 
 // softmaxConfidence is the probability that every token of scores [tokens][tags] is of the given type.
@@ -62,37 +73,47 @@ func (d *Decoder) pathConfidence(scores []float32, start, stop int) float32 {
 		before = int(path[first-1])
 	}
 	// Forward sums over every path, and over those that hold the entity.
-	all, ours := d.all, d.ours
-	copy(all, l.weight[before*n:][:n])
+	all, ours, spare := d.all[:n], d.ours[:n], d.spare[:n]
+	copy(all, l.weight[before*l.width:])
 	copy(ours, all)
 	for t := first; t < last; t++ {
 		if t > first {
-			l.advance(all, d.emit)
-			l.advance(ours, d.emit)
+			l.advance(spare, all)
+			l.advance(all, ours)
+			all, ours, spare = spare, all, ours
 		}
 		likelihoods(d.emit, scores[t*n:][:n])
 		var total float32
 		for j, e := range d.emit {
-			all[j] *= e
+			all[j] = float32(all[j] * e)
 			total += all[j]
 			ours[j] *= e
-			if t >= start && t < stop && j != int(path[t]) || t == stop && continues(d.labels[t-1], d.set.labels[j]) {
-				ours[j] = 0
-			}
 		}
-		if total == 0 {
+		if t == stop {
+			for j, next := range d.set.labels {
+				if continues(d.labels[t-1], next) {
+					ours[j] = 0
+				}
+			}
+		} else if t >= start {
+			kept := ours[path[t]]
+			clear(ours)
+			ours[path[t]] = kept
+		}
+		if total < 1e-30 { // its inverse could overflow
 			return 0
 		}
+		scale := 1 / total
 		for j := range all {
-			all[j] /= total
-			ours[j] /= total
+			all[j] *= scale
+			ours[j] *= scale
 		}
 	}
 	var sumAll, sumOurs float32
 	for j := range all {
 		w := float32(1)
 		if last < len(path) {
-			w = l.weight[j*n+int(path[last])]
+			w = l.weight[j*l.width+int(path[last])]
 		}
 		sumAll += float32(all[j] * w)
 		sumOurs += float32(ours[j] * w)
@@ -101,17 +122,4 @@ func (d *Decoder) pathConfidence(scores []float32, start, stop int) float32 {
 		return 0
 	}
 	return min(sumOurs/sumAll, 1)
-}
-
-// advance carries forward sums across one move, in place.
-func (l *lattice) advance(sums, scratch []float32) {
-	copy(scratch, sums)
-	clear(sums)
-	for i, s := range scratch {
-		if s != 0 {
-			for j, w := range l.weight[i*l.n:][:len(sums)] {
-				sums[j] += float32(s * w) // the conversion stops a fused multiply-add, which would differ between processors
-			}
-		}
-	}
 }

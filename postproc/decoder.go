@@ -72,9 +72,9 @@ type Decoder struct {
 	calibration Calibration
 	lattice     *lattice
 
-	path            []int32 // one post's tags
-	labels          []label // the same, parsed and then repaired
-	emit, all, ours []float32
+	path                   []int32 // one post's tags
+	labels                 []label // the same, parsed and then repaired
+	emit, all, ours, spare []float32
 }
 
 // NewDecoder returns a decoder for scores whose columns are tags.
@@ -92,7 +92,7 @@ func NewDecoder(tags []string, d Decoding) (*Decoder, error) {
 	}
 	dec := &Decoder{
 		set: set, method: d.Method, calibration: d.Calibration,
-		emit: make([]float32, n), all: make([]float32, n), ours: make([]float32, n),
+		emit: make([]float32, n), all: make([]float32, n+block), ours: make([]float32, n+block), spare: make([]float32, n+block),
 	}
 	if d.Method == Viterbi {
 		dec.lattice = newLattice(set, d.Transitions)

@@ -1,107 +1,124 @@
 package postproc
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// forbidden is the score of a move that IOB2 does not allow. It is finite so that sums stay ordered.
-const forbidden = -1e30
+//go:generate go run ./generate -out lattice_amd64.s
+
+const (
+	// forbidden is the score of a move that IOB2 does not allow. It is finite so that sums stay ordered.
+	forbidden = -1e30
+	// block is how many tags the vector code takes at once. Rows are padded to a multiple of it.
+	block = 16
+)
 
 // lattice finds the best valid IOB2 path through one post's scores.
 type lattice struct {
-	n      int
-	move   []float32 // [from][to]; row n is the start of a post, which allows what O allows and costs nothing
-	weight []float32 // exp(move)
-	free   []int32   // the tags that may follow any tag: all but the I tags
-	tied   []tie     // the I tags
-	// lead[a][b] is the most that being at b rather than a can gain on a move to a free tag.
-	// A path at b that trails a by more can go on only to b's own I tag.
-	lead []float32
+	n, width int       // tags, and a padded row's length
+	move     []float32 // [from][width]; row n is the start of a post, which allows what O allows and costs nothing
+	into     []float32 // the same as [to][n]
+	weight   []float32 // exp(move)
+	anchor   int       // a tag that may follow any other, so its best score is never forbidden
+	vectors  bool      // use the assembly, which gives the same bits as the loops here
 
-	best, next []float32 // [n]
-	back       []int32   // [tokens][n]
+	scores []float32 // the post's, with room for a vector to read past the end
+	best   []float32 // [tokens][width]: the best score of a path to each tag, less the anchor's at the token before
 }
-
-// tie is an I tag and the B tag of its type; besides that one, only itself may come before it.
-type tie struct{ inside, begin int32 }
 
 func newLattice(set tagset, transitions []float32) *lattice {
 	n := len(set.labels)
+	width := (n + block - 1) / block * block
 	l := &lattice{
-		n: n, move: make([]float32, (n+1)*n), weight: make([]float32, (n+1)*n), lead: make([]float32, n*n),
-		best: make([]float32, n), next: make([]float32, n),
+		n: n, width: width, vectors: hasVectors(),
+		move: make([]float32, (n+1)*width), weight: make([]float32, (n+1)*width), into: make([]float32, n*n),
 	}
-	copy(l.move, transitions)
 	for to, target := range set.labels {
+		// An I tag may follow only itself and its B tag. With no B tag, it has to open its own entities.
 		opener := -1
-		for from, source := range set.labels {
-			if target.role == inside && source == (label{begin, target.kind}) {
-				opener = from
-			}
+		if target.role == inside {
+			opener = slices.Index(set.labels, label{begin, target.kind})
 		}
-		if opener < 0 { // an I tag with no B tag has to open its own entities
-			l.free = append(l.free, int32(to))
-			continue
+		if opener < 0 {
+			l.anchor = to
 		}
-		l.tied = append(l.tied, tie{int32(to), int32(opener)})
 		for from := range n + 1 {
-			if from != to && from != opener {
-				l.move[from*n+to] = forbidden
+			var score float32
+			if opener >= 0 && from != to && from != opener {
+				score = forbidden
+			} else if from < n && len(transitions) > 0 {
+				score = transitions[from*n+to]
 			}
-		}
-	}
-	for i, m := range l.move {
-		l.weight[i] = float32(math.Exp(float64(m)))
-	}
-	for a := range n {
-		for b := range n {
-			lead := float32(forbidden)
-			for _, to := range l.free {
-				lead = max(lead, l.move[b*n+int(to)]-l.move[a*n+int(to)])
+			l.move[from*width+to], l.weight[from*width+to] = score, float32(math.Exp(float64(score)))
+			if from < n {
+				l.into[to*n+from] = score
 			}
-			l.lead[a*n+b] = lead
 		}
 	}
 	return l
 }
 
-// decode writes the best path for scores [len(path)][n], which is not empty.
+// decode writes the best path for scores [len(path)][n], which is not empty. The forward pass keeps
+// only scores; the way back is found again for the one tag that needs it at each token.
 func (l *lattice) decode(scores []float32, path []int32) {
 	n := l.n
-	l.back = resize(l.back, len(scores))
-	best, next := l.best, l.next
-	for j := range best {
-		best[j] = scores[j] + l.move[n*n+j]
+	l.best = resize(l.best, len(path)*l.width)
+	for j, s := range scores[:n] {
+		l.best[j] = s + l.move[n*l.width+j]
 	}
-	for t := 1; t < len(path); t++ {
-		row, back := scores[t*n:][:n], l.back[t*n:][:n]
-		top := argmax(best)
-		peak := best[top] // subtracted, so that a long post loses no precision
-		for _, j := range l.free {
-			next[j], back[j] = l.move[top*n+int(j)]+row[j], int32(top)
+	l.forward(scores[n:])
+	tag := argmax(l.best[(len(path)-1)*l.width:][:n])
+	for t := len(path) - 1; t > 0; t-- {
+		path[t] = int32(tag)
+		before, into := l.best[(t-1)*l.width:][:n], l.into[tag*n:][:n]
+		peak := float32(math.Inf(-1))
+		for i, s := range before {
+			if s += into[i]; s > peak {
+				tag, peak = i, s
+			}
 		}
-		for i, lead := range l.lead[top*n:][:n] {
-			if from := best[i] - peak; from+lead > 0 {
-				for _, j := range l.free {
-					if s := from + l.move[i*n+int(j)] + row[j]; s > next[j] {
-						next[j], back[j] = s, int32(i)
-					}
+	}
+	path[0] = int32(tag)
+}
+
+// forward fills l.best after its first row, given the scores of the tokens after the first.
+// Taking the anchor's score off at each step lets a long post lose no precision.
+func (l *lattice) forward(scores []float32) {
+	n := l.n
+	if l.vectors {
+		l.scores = resize(l.scores, len(scores)+block)
+		copy(l.scores, scores)
+		forwardAVX2(&l.best[0], &l.scores[0], &l.move[0], len(scores)/n, n, l.width, l.anchor)
+		return
+	}
+	for t := range len(scores) / n {
+		before, next := l.best[t*l.width:][:n], l.best[(t+1)*l.width:][:n]
+		for j := range next {
+			into := l.into[j*n:][:n]
+			peak := before[0] + into[0]
+			for i, s := range before {
+				if s += into[i]; s > peak {
+					peak = s
 				}
 			}
+			next[j] = peak + (scores[t*n+j] - before[l.anchor])
 		}
-		for _, tie := range l.tied {
-			j := int(tie.inside)
-			s, from := best[tie.begin]+l.move[int(tie.begin)*n+j], tie.begin
-			if stay := best[j] + l.move[j*n+j]; stay > s {
-				s, from = stay, tie.inside
-			}
-			next[j], back[j] = s-peak+row[j], from
+	}
+}
+
+// advance carries forward sums [width] across one move, into next.
+func (l *lattice) advance(next, sums []float32) {
+	if l.vectors {
+		advanceAVX2(&next[:l.width][0], &sums[:l.width][0], &l.weight[0], l.n, l.width)
+		return
+	}
+	clear(next)
+	for i, s := range sums[:l.n] {
+		for j, w := range l.weight[i*l.width:][:l.n] {
+			next[j] += float32(s * w) // the conversion stops a fused multiply-add, which would differ between processors
 		}
-		best, next = next, best
 	}
-	tag := int32(argmax(best))
-	for t := len(path) - 1; t > 0; t-- {
-		path[t], tag = tag, l.back[t*n+int(tag)]
-	}
-	path[0] = tag
 }
 
 func argmax(row []float32) int {
