@@ -91,19 +91,16 @@ func (d *devSets) score(ctx context.Context, l *learner) (reports []eval.Report,
 	return reports, mean, nil
 }
 
-// calibrate trades precision against recall, then fits the entities' confidence.
+// calibrate trades precision against recall, then fits the entities' confidence
+// to the first set, as no one mapping suits different kinds of text.
 func (d *devSets) calibrate(ctx context.Context, l *learner) error {
 	if outside := slices.Index(l.tags, "O"); outside >= 0 {
 		if err := d.shiftOutside(ctx, l, &l.network.outputBias()[outside]); err != nil {
 			return err
 		}
 	}
-	reports, _, err := d.score(ctx, l)
-	var guesses []score.Guess
-	for _, report := range reports {
-		guesses = append(guesses, report.Guesses...)
-	}
-	l.calibration = fitCalibration(guesses)
+	report, err := d.sets[0].Score(ctx, l)
+	l.calibration = fitCalibration(report.Guesses)
 	return err
 }
 

@@ -150,8 +150,8 @@ func (r *run) train(ctx context.Context, result *Result) error {
 			return err
 		}
 		// A tie goes to the later epoch, so that a model which finds nothing yet is not stopped.
-		if epoch.Best = mean >= best; epoch.Best {
-			best, result.Chosen = mean, number
+		if epoch.Best = mean >= best; epoch.Best || r.KeepLast {
+			best, result.Chosen = max(best, mean), number
 			for i, weights := range live {
 				kept[i] = append(kept[i][:0], weights...)
 			}
@@ -159,7 +159,7 @@ func (r *run) train(ctx context.Context, result *Result) error {
 		if result.Epochs = append(result.Epochs, epoch); r.Epoch != nil {
 			r.Epoch(epoch)
 		}
-		if r.Checkpoint != nil && epoch.Best && number < r.Epochs && time.Since(saved) >= checkpointEvery {
+		if r.Checkpoint != nil && result.Chosen == number && number < r.Epochs && time.Since(saved) >= checkpointEvery {
 			if err := r.checkpoint(ctx); err != nil {
 				return err
 			}

@@ -91,6 +91,7 @@ type Training struct {
 	Patience      int     `yaml:"patience"` // 0 never stops early
 	Measure       string  `yaml:"measure"`
 	OutsideWeight float64 `yaml:"outside_weight"` // of O in the loss
+	KeepLast      bool    `yaml:"keep_last"`      // rather than the best epoch
 	BFloat16      bool    `yaml:"bfloat16"`
 	Calibrate     bool    `yaml:"calibrate"`
 }

@@ -6,20 +6,18 @@ posts:
 words:
   vocabulary: 138000
   min_count: 8
-  dropout: 0.05
+  dropout: 0.12
 network:
-  dropout: 0.05
+  dropout: 0.07
 augment:
   lower: 0.08
   upper: 0.04
   title: 0.02
-  swap_name: 0.1
-  unseen: 0.3
-  unknown: 0.08
+  unseen: 0.5
+  unknown: 0.2
 training:
-  rate: 0.002
-  row_rate: 0.004
+  row_rate: 0.003
   weight_decay: 0.02
   batch_tokens: 1024
-  epochs: 6
-  patience: 0
+  epochs: 8
+  keep_last: true
