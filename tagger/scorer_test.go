@@ -52,7 +52,7 @@ func TestLookupGivesTheSameRowsFromEverySource(t *testing.T) {
 	defer client.Close()
 	plain := sampleModel(7)
 	plain.Features = tagger.Features{}
-	for m, unknown := range map[*tagger.Model]int{sampleModel(7): 3, sampleModel(75): 3, plain: 86} {
+	for m, unknown := range map[*tagger.Model]int{sampleModel(7): 3, sampleModel(300): 3, plain: 86} {
 		for _, o := range []embeddings.StoreOptions{{}, {Redis: client}, {Redis: client, HotRows: 2}} {
 			store := must(embeddings.NewStore(t.Context(), m.Table, o))
 			lookup, tokens := tagger.NewLookup(m, store), mixedTokens()

@@ -13,6 +13,7 @@ func Touch(table []int8, dim int, rows []int32) (total int8) {
 		for i := 0; i < dim; i += line {
 			total += table[int(r)*dim+i]
 		}
+		total += table[int(r)*dim+dim-1] // a row need not start on a line
 	}
 	return total
 }

@@ -15,37 +15,117 @@ TEXT ·sumAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X0, Y0
 	XORL         DI, DI
 
-vector:
+part128:
+	LEAQ      128(DI), R8
+	CMPQ      R8, BX
+	JG        done128
 	VPXOR     Y1, Y1, Y1
 	VPXOR     Y2, Y2, Y2
-	MOVQ      rows_len+40(FP), R8
+	VPXOR     Y3, Y3, Y3
+	VPXOR     Y4, Y4, Y4
+	VPXOR     Y5, Y5, Y5
+	VPXOR     Y6, Y6, Y6
+	VPXOR     Y7, Y7, Y7
+	VPXOR     Y8, Y8, Y8
+	MOVQ      rows_len+40(FP), R9
 	TESTQ     CX, CX
-	JZ        row
+	JZ        row128
+	VPMOVSXBW (CX)(DI*1), Y9
+	VPADDW    Y9, Y1, Y1
+	VPMOVSXBW 16(CX)(DI*1), Y9
+	VPADDW    Y9, Y2, Y2
+	VPMOVSXBW 32(CX)(DI*1), Y9
+	VPADDW    Y9, Y3, Y3
+	VPMOVSXBW 48(CX)(DI*1), Y9
+	VPADDW    Y9, Y4, Y4
+	VPMOVSXBW 64(CX)(DI*1), Y9
+	VPADDW    Y9, Y5, Y5
+	VPMOVSXBW 80(CX)(DI*1), Y9
+	VPADDW    Y9, Y6, Y6
+	VPMOVSXBW 96(CX)(DI*1), Y9
+	VPADDW    Y9, Y7, Y7
+	VPMOVSXBW 112(CX)(DI*1), Y9
+	VPADDW    Y9, Y8, Y8
+
+row128:
+	DECQ      R9
+	JS        store128
+	MOVLQSX   (SI)(R9*4), R10
+	IMULQ     BX, R10
+	ADDQ      DX, R10
+	VPMOVSXBW (R10)(DI*1), Y9
+	VPADDW    Y9, Y1, Y1
+	VPMOVSXBW 16(R10)(DI*1), Y9
+	VPADDW    Y9, Y2, Y2
+	VPMOVSXBW 32(R10)(DI*1), Y9
+	VPADDW    Y9, Y3, Y3
+	VPMOVSXBW 48(R10)(DI*1), Y9
+	VPADDW    Y9, Y4, Y4
+	VPMOVSXBW 64(R10)(DI*1), Y9
+	VPADDW    Y9, Y5, Y5
+	VPMOVSXBW 80(R10)(DI*1), Y9
+	VPADDW    Y9, Y6, Y6
+	VPMOVSXBW 96(R10)(DI*1), Y9
+	VPADDW    Y9, Y7, Y7
+	VPMOVSXBW 112(R10)(DI*1), Y9
+	VPADDW    Y9, Y8, Y8
+	JMP       row128
+
+store128:
+	VPACKSSWB Y2, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VPMAXSB   Y0, Y1, Y1
+	VMOVDQU   Y1, (AX)(DI*1)
+	VPACKSSWB Y4, Y3, Y3
+	VPERMQ    $0xd8, Y3, Y3
+	VPMAXSB   Y0, Y3, Y3
+	VMOVDQU   Y3, 32(AX)(DI*1)
+	VPACKSSWB Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VPMAXSB   Y0, Y5, Y5
+	VMOVDQU   Y5, 64(AX)(DI*1)
+	VPACKSSWB Y8, Y7, Y7
+	VPERMQ    $0xd8, Y7, Y7
+	VPMAXSB   Y0, Y7, Y7
+	VMOVDQU   Y7, 96(AX)(DI*1)
+	MOVQ      R8, DI
+	JMP       part128
+
+done128:
+part32:
+	LEAQ      32(DI), R8
+	CMPQ      R8, BX
+	JG        done32
+	VPXOR     Y1, Y1, Y1
+	VPXOR     Y2, Y2, Y2
+	MOVQ      rows_len+40(FP), R9
+	TESTQ     CX, CX
+	JZ        row32
 	VPMOVSXBW (CX)(DI*1), Y3
 	VPADDW    Y3, Y1, Y1
 	VPMOVSXBW 16(CX)(DI*1), Y3
 	VPADDW    Y3, Y2, Y2
 
-row:
-	DECQ      R8
-	JS        store
-	MOVLQSX   (SI)(R8*4), R9
-	IMULQ     BX, R9
-	ADDQ      DX, R9
-	VPMOVSXBW (R9)(DI*1), Y3
+row32:
+	DECQ      R9
+	JS        store32
+	MOVLQSX   (SI)(R9*4), R10
+	IMULQ     BX, R10
+	ADDQ      DX, R10
+	VPMOVSXBW (R10)(DI*1), Y3
 	VPADDW    Y3, Y1, Y1
-	VPMOVSXBW 16(R9)(DI*1), Y3
+	VPMOVSXBW 16(R10)(DI*1), Y3
 	VPADDW    Y3, Y2, Y2
-	JMP       row
+	JMP       row32
 
-store:
+store32:
 	VPACKSSWB Y2, Y1, Y1
 	VPERMQ    $0xd8, Y1, Y1
 	VPMAXSB   Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)(DI*1)
-	ADDQ      $0x20, DI
-	LEAQ      32(DI), R8
-	CMPQ      R8, BX
-	JLE       vector
+	MOVQ      R8, DI
+	JMP       part32
+
+done32:
 	VZEROUPPER
 	RET
