@@ -160,7 +160,7 @@ func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 		g := c.newGeneration(joined, int(balancer.partitions.Swap(0)))
 		finished := make(chan error, 1)
 		joined.Start(func(member context.Context) {
-			err := g.run(ctx, member, handle)
+			err := g.run(ctx, member, connected, handle)
 			if err != nil || c.stopping.Err() != nil {
 				// Returning first would make kafka-go join once more, and the group wait for us.
 				go leave()

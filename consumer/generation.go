@@ -77,7 +77,7 @@ func (c *Consumer) newGeneration(joined *kafka.Generation, counted int) *generat
 
 // run reads until member ends or the consumer stops, then drains and commits. The drain has no
 // deadline but ctx: a member that takes too long is dropped by the group, and only repeats records.
-func (g *generation) run(ctx, member context.Context, handle Handler) error {
+func (g *generation) run(ctx, member, connected context.Context, handle Handler) error {
 	g.current.Store(g)
 	g.report(nil)
 	defer g.current.Store(nil)
@@ -87,13 +87,16 @@ func (g *generation) run(ctx, member context.Context, handle Handler) error {
 	committing, endCommitting := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { endReading(g.watch(reading)) })
-	background.Go(func() { g.commitOften(committing) })
+	background.Go(func() { g.commitOften(committing, connected) })
 
 	endReading(g.read(reading, handle))
 	_ = g.out.Acquire(ctx, maxBytes) // if ctx ends first, what is done so far is committed
 	endCommitting()
 	background.Wait()
-	err := g.commit()
+	err := g.commit(connected)
+	if err != nil { // a pooled connection may have died with a broker that is back
+		err = g.commit(connected)
+	}
 
 	switch cause := context.Cause(reading); {
 	case errors.Is(cause, cluster.ErrDenied), errors.Is(cause, kafka.UnknownTopicOrPartition):
@@ -104,7 +107,7 @@ func (g *generation) run(ctx, member context.Context, handle Handler) error {
 	return nil
 }
 
-func (g *generation) commitOften(ctx context.Context) {
+func (g *generation) commitOften(ctx, connected context.Context) {
 	ticker := time.NewTicker(commitEvery)
 	defer ticker.Stop()
 	for {
@@ -112,13 +115,14 @@ func (g *generation) commitOften(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			_ = g.commit() // logged; the next tick tries again
+			_ = g.commit(connected) // logged; the next tick tries again
 		}
 	}
 }
 
-// commit goes through the generation, so the broker refuses it from a member that has been replaced.
-func (g *generation) commit() error {
+// commit names the generation, so the broker refuses it from a member that has been replaced. It does
+// not use the generation's own connection, on which kafka-go spins while a heartbeat is also waiting.
+func (g *generation) commit(ctx context.Context) error {
 	offsets := map[int]int64{}
 	for _, p := range g.partitions {
 		if done := p.done.Load(); done != p.committed {
@@ -128,7 +132,7 @@ func (g *generation) commit() error {
 	if len(offsets) == 0 {
 		return nil
 	}
-	if err := g.joined.CommitOffsets(map[string]map[int]int64{g.Topic: offsets}); err != nil {
+	if err := g.commitAs(ctx, int(g.joined.ID), g.joined.MemberID, offsets); err != nil {
 		g.commitFailures.Add(1)
 		g.log.Warn("commit failed; some records may be read again", zap.String("group", g.Group), zap.Error(err))
 		return err
@@ -136,6 +140,25 @@ func (g *generation) commit() error {
 	for _, p := range g.partitions {
 		if offset, ok := offsets[int(p.id)]; ok {
 			p.committed = offset
+		}
+	}
+	return nil
+}
+
+func (c *Consumer) commitAs(ctx context.Context, generation int, member string, offsets map[int]int64) error {
+	var commits []kafka.OffsetCommit
+	for id, offset := range offsets {
+		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: offset})
+	}
+	response, err := c.cluster.Client.OffsetCommit(ctx, &kafka.OffsetCommitRequest{
+		GroupID: c.Group, GenerationID: generation, MemberID: member, Topics: map[string][]kafka.OffsetCommit{c.Topic: commits},
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range response.Topics[c.Topic] {
+		if p.Error != nil {
+			return p.Error
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (c *Consumer) prepare(ctx context.Context) error {
 	if isNew, err := c.groupIsNew(ctx, len(leaders)); err != nil || !isNew {
 		return err
 	}
-	var commits []kafka.OffsetCommit
+	starts := map[int]int64{}
 	for id, leader := range leaders {
 		// The end is read first, so that a record written between the two requests is not passed over.
 		ids := []int32{int32(id)}
@@ -42,25 +42,16 @@ func (c *Consumer) prepare(ctx context.Context) error {
 				offsets = found
 			}
 		}
-		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: offsets[ids[0]]})
+		starts[id] = offsets[ids[0]]
 	}
-	response, err := c.cluster.Client.OffsetCommit(ctx, &kafka.OffsetCommitRequest{
-		GroupID: c.Group, GenerationID: -1, Topics: map[string][]kafka.OffsetCommit{c.Topic: commits},
-	})
-	if err != nil {
+	switch err := c.commitAs(ctx, -1, "", starts); {
+	case errors.Is(err, kafka.TopicAuthorizationFailed):
+		return cluster.Denied("Read", "topic", c.Topic)
+	case errors.Is(err, kafka.UnknownMemberId), errors.Is(err, kafka.IllegalGeneration):
+		return nil // only an empty group takes this commit: another replica has joined, so it set the start
+	default:
 		return err
 	}
-	for _, p := range response.Topics[c.Topic] {
-		switch {
-		case errors.Is(p.Error, kafka.TopicAuthorizationFailed):
-			return cluster.Denied("Read", "topic", c.Topic)
-		case errors.Is(p.Error, kafka.UnknownMemberId), errors.Is(p.Error, kafka.IllegalGeneration):
-			// Only an empty group takes this commit. Another replica has joined, so it set the start.
-		case p.Error != nil:
-			return p.Error
-		}
-	}
-	return nil
 }
 
 func (c *Consumer) groupIsNew(ctx context.Context, partitions int) (bool, error) {

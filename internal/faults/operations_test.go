@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -104,21 +103,26 @@ func TestMemoryStaysFlat(t *testing.T) {
 	if r.metric("process_resident_memory_bytes") == 0 {
 		t.Skip("this system does not report a process's memory")
 	}
-	client := s.connect(kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.ProducerBatchMaxBytes(900_000), kgo.ProducerLinger(20*time.Millisecond))
+	client := s.connect(kgo.ProducerBatchCompression(kgo.Lz4Compression()), kgo.ProducerBatchMaxBytes(900_000), kgo.ProducerLinger(20*time.Millisecond))
 	sent := 0
 	send := func(n int, padding string) {
 		for ; n > 0; n, sent = n-1, sent+1 {
-			text := marker
-			for range 12 {
-				text += " " + word(rand.N(17576)) + word(rand.N(17576)) + word(rand.N(17576))
+			value := make([]byte, 0, 128+len(padding))
+			value = append(value, `{"text":"`+marker...)
+			for range 8 {
+				value = append(value, ' ')
+				for letters := rand.Uint64() | 1<<63; letters > 1e4; letters /= 26 {
+					value = append(value, 'a'+byte(letters%26))
+				}
 			}
-			client.Produce(t.Context(), &kgo.Record{Partition: rand.N[int32](partitions), Value: fmt.Appendf(nil, `{"text":%q,"padding":"%s"}`, text, padding)}, nil)
+			value = append(append(append(value, `"`...), padding...), '}')
+			client.Produce(t.Context(), &kgo.Record{Partition: rand.N[int32](partitions), Value: value}, nil)
 		}
 		must(t, client.Flush(t.Context()))
 	}
 	peakUntil := func(metric string, least float64) (peak float64) {
 		await(t, metric, func() bool {
-			time.Sleep(100 * time.Millisecond)
+			time.Sleep(scaled(50*time.Millisecond, 400*time.Millisecond))
 			peak = max(peak, r.metric("process_resident_memory_bytes"))
 			return r.metric(metric) >= least
 		})
@@ -130,8 +134,12 @@ func TestMemoryStaysFlat(t *testing.T) {
 
 	var peaks []float64
 	for range rounds {
-		send(scaled(3_000, 1_000_000), "")
-		peaks = append(peaks, peakUntil("tweetner_events_total", float64(sent)))
+		peak := 0.0
+		for range scaled(1, 4) {
+			send(scaled(3_000, 250_000), "")
+			peak = max(peak, peakUntil("tweetner_events_total", float64(sent)))
+		}
+		peaks = append(peaks, peak)
 	}
 	t.Logf("peak MB in each tenth of %d posts: %.0f", sent, peaks)
 	if early, late := slices.Max(peaks[:rounds/2]), slices.Max(peaks[rounds/2:]); *long && late > 1.25*early {
