@@ -9,8 +9,7 @@ builds:
     binary: tweetner
     main: .
     env: [CGO_ENABLED=0]
-    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
-    flags: [-trimpath]
+    targets: [linux_amd64, linux_arm64, darwin_arm64, windows_amd64]
     mod_timestamp: "{{ .CommitTimestamp }}"
     ldflags:
       - -s -X tweetner/internal/version.Version=v{{ .Version }}

@@ -19,7 +19,7 @@ import (
 var peerScript []byte
 
 // peerStreams is how many batches PyTorch keeps in flight.
-const peerStreams = 4
+const peerStreams = 8
 
 // peerBatch is a batch in the fixed shape that a CUDA graph needs.
 type peerBatch struct {

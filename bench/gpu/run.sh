@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The GPU benchmark: bench/gpu/run.sh POSTS, a plain text file of at least a
+# The GPU benchmark: bench/gpu/run.sh POSTS, a plain text file of at least 2.1
 # million tokens, one post a line. It needs a card. See docs/gpu.md.
 set -euo pipefail
 posts=$(realpath -e "${1:?usage: bench/gpu/run.sh POSTS}")
