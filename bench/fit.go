@@ -3,8 +3,6 @@
 package main
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -40,14 +38,11 @@ func (b *bench) fit() error {
 		if err != nil {
 			return err
 		}
-		work, err := json.Marshal(map[string]any{"Posts": posts, "Network": recipe.Network, "BatchTokens": recipe.Training.BatchTokens})
+		work, err := b.saveJSON(map[string]any{"Posts": posts, "Network": recipe.Network, "BatchTokens": recipe.Training.BatchTokens})
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(b.path("fit.json"), work, 0o600); err != nil {
-			return err
-		}
-		if err := b.peerRow(peer, column, b.torchPython, "torch_fit.py", b.path("fit.json")); err != nil {
+		if err := b.peerRow(peer, column, b.torchPython, "torch_fit.py", work); err != nil {
 			return err
 		}
 		b.table.compare(column, "Times PyTorch", peer, ours)

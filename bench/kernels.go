@@ -3,9 +3,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -19,6 +17,8 @@ import (
 	"tweetner/tagger"
 	"tweetner/tagger/cpu"
 )
+
+const kernelRun = 300 * time.Millisecond
 
 // kernels is the network alone, from row numbers to scores, beside ONNX Runtime and the processor's limit.
 func (b *bench) kernels() error {
@@ -56,13 +56,13 @@ func (b *bench) kernels() error {
 				b.table.add(name, limit, b.nanoseconds(func() float64 { return multiplyOnly() / float64(model.Network.Multiplications()) }))
 			}
 		}
-		runs, err := b.onnxRuntime(model, runner, batches[0])
-		if err != nil {
+		if b.table.row(name).Note, err = b.onnxRuntime(name, peer, model, runner, batches[0]); err != nil {
 			return err
 		}
-		for _, r := range runs {
-			b.table.add(name, peer, r.CPU*1e9/r.Count)
-			b.table.row(name).Note = r.Name + ", " + r.Setting
+		onePost := *batches[0]
+		onePost.Bounds = []int32{0, int32(size)}
+		if _, err := b.onnxRuntime(name, "The same, ignoring posts' edges", model, runner, &onePost); err != nil {
+			return err
 		}
 		b.table.add(name, "Times ONNX Runtime", b.table.median(name, peer)/b.table.median(name, ours))
 		if slices.Contains(b.table.Columns, limit) {
@@ -77,7 +77,7 @@ func (b *bench) nanoseconds(work func() float64) float64 {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	tokens, began := 0.0, clock(unix.CLOCK_THREAD_CPUTIME_ID)
-	for end := time.Now().Add(b.duration(300 * time.Millisecond)); tokens == 0 || time.Now().Before(end); {
+	for end := time.Now().Add(b.duration(kernelRun)); tokens == 0 || time.Now().Before(end); {
 		tokens += work()
 	}
 	return (clock(unix.CLOCK_THREAD_CPUTIME_ID) - began) * 1e9 / tokens
@@ -106,23 +106,24 @@ func (b *bench) batches(model *tagger.Model, size int) ([]*tagger.Batch, error) 
 	return batches, nil
 }
 
-// onnxRuntime gives the peer the weights, and a batch as one post with the scores that it should find.
-func (b *bench) onnxRuntime(model *tagger.Model, runner tagger.Runner, batch *tagger.Batch) ([]peerRun, error) {
-	post := tagger.Batch{Bounds: []int32{0, int32(len(batch.Rows))}, Rows: batch.Rows, Cold: batch.Cold}
-	scores := make([]float32, len(post.Rows)*len(model.Tags))
-	if err := runner.Forward(&post, scores); err != nil {
-		return nil, err
+// onnxRuntime gives the peer the weights, and a batch with the scores that it must find. It returns the peer's setting.
+func (b *bench) onnxRuntime(row, column string, model *tagger.Model, runner tagger.Runner, batch *tagger.Batch) (setting string, err error) {
+	scores := make([]float32, len(batch.Rows)*len(model.Tags))
+	if err := runner.Forward(batch, scores); err != nil {
+		return "", err
 	}
 	var rows [][]int8
-	for t := range post.Rows {
-		rows = append(rows, post.Row(t, model.Table.Data, model.Table.Dim))
+	for t := range batch.Rows {
+		rows = append(rows, batch.Row(t, model.Table.Data, model.Table.Dim))
 	}
-	work, err := json.Marshal(map[string]any{"Network": model.Network, "Rows": rows, "Scores": scores})
+	work, err := b.saveJSON(map[string]any{"Network": model.Network, "Rows": rows, "Bounds": batch.Bounds, "Scores": scores})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if err := os.WriteFile(b.path("network.json"), work, 0o600); err != nil {
-		return nil, err
+	runs, err := b.peer(b.torchPython, "onnxruntime_int8.py", work, fmt.Sprint(b.duration(kernelRun).Seconds()))
+	for _, r := range runs {
+		b.table.add(row, column, r.CPU*1e9/r.Count)
+		setting = r.Name + ", " + r.Setting
 	}
-	return b.peer(b.torchPython, "onnxruntime_int8.py", b.path("network.json"), fmt.Sprint(b.duration(300*time.Millisecond).Seconds()))
+	return setting, err
 }

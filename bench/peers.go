@@ -77,6 +77,15 @@ func (b *bench) peer(interpreter, script string, args ...string) ([]peerRun, err
 	return runs, nil
 }
 
+// saveJSON writes what a peer is to work on, and returns the file's path.
+func (b *bench) saveJSON(work map[string]any) (string, error) {
+	data, err := json.Marshal(work)
+	if err != nil {
+		return "", err
+	}
+	return b.path("work.json"), os.WriteFile(b.path("work.json"), data, 0o600)
+}
+
 // peerRow records a peer's count a CPU second.
 func (b *bench) peerRow(row, column, interpreter, script string, args ...string) error {
 	runs, err := b.peer(interpreter, script, args...)

@@ -81,8 +81,8 @@ func quantile(values []float64, q float64) float64 {
 
 // figure writes three significant digits, or a whole number with commas.
 func figure(v float64) string {
-	if v == 0 {
-		return "0"
+	if v == math.Trunc(v) && v < 100 {
+		return strconv.Itoa(int(v))
 	}
 	text := strconv.FormatFloat(v, 'f', max(2-int(math.Floor(math.Log10(math.Abs(v)))), 0), 64)
 	for i := len(text) - 3; i > 0 && v >= 999.5; i -= 3 {

@@ -1,6 +1,6 @@
 """Time ONNX Runtime in int8 on tweetner's weights: onnxruntime_int8.py RUNS WORK.json SECONDS_A_RUN.
 
-It is spared two things that tweetner does: its input is one post, and its rows are already gathered.
+Its input is prepared beforehand, so it is spared gathering the rows and finding the edges of the posts.
 """
 
 import json
@@ -22,42 +22,66 @@ RELU = 1
 TOLERANCE = 0.1  # of the scores' root mean square
 
 
-def build(network: dict[str, Any], tokens: int, convolutions: bool) -> onnx.ModelProto:
-    """Write the layers as convolutions, or as matrix products of joined slices. Both take and give [1, tokens, units]."""
-    nodes: list[onnx.NodeProto] = []
-    constants: list[onnx.TensorProto] = []
+class Graph:
+    """The network for one batch, whose tokens belong to the given posts."""
 
-    def node(op: str, *inputs: Any, **attributes: Any) -> str:
+    def __init__(self, network: dict[str, Any], post: Any, convolutions: bool) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+        self.layers: list[dict[str, Any]] = network["Layers"]
+        if any(layer["Activation"] > RELU or layer["Border"] for layer in self.layers):
+            sys.exit("only linear and ReLU layers with a border of zeros are written as ONNX")
+        self.places = np.arange(len(post))  # where each token is in the input and the output
+        self.output = self.convolutions(post) if convolutions else self.products(post)
+
+    def node(self, op: str, *inputs: Any, **attributes: Any) -> str:
         names = []
         for value in inputs:
             if not isinstance(value, str):
-                constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(constants)}"))
-            names.append(value if isinstance(value, str) else constants[-1].name)
-        nodes.append(helper.make_node(op, names, [f"value{len(nodes)}"], **attributes))
-        return nodes[-1].output[0]
+                self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self.constants)}"))
+            names.append(value if isinstance(value, str) else self.constants[-1].name)
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, names, [output], name=f"node{len(self.nodes)}", **attributes))
+        return output
 
-    x = node("Transpose", "rows", perm=[0, 2, 1]) if convolutions else "rows"
-    for layer in network["Layers"]:
-        if layer["Activation"] > RELU or layer["Border"]:
-            sys.exit("only linear and ReLU layers with a border of zeros are written as ONNX")
-        width, dilation, reach = layer["Width"], layer["Dilation"], layer["Width"] // 2 * layer["Dilation"]
-        weights, bias = np.array(layer["W"], np.float32).reshape(width, layer["In"], -1), np.array(layer["B"], np.float32)
-        if convolutions:
-            y = node("Conv", x, weights.transpose(2, 1, 0), bias, dilations=[dilation], pads=[reach, reach])
-        else:
+    def finish(self, layer: dict[str, Any], x: str, y: str) -> str:
+        y = self.node("Relu", y) if layer["Activation"] == RELU else y
+        return self.node("Add", x, y) if layer["Residual"] else y
+
+    def convolutions(self, post: Any) -> str:
+        """Put zeros between the posts, and restore them after each layer."""
+        reaches = [layer["Width"] // 2 * layer["Dilation"] for layer in self.layers]
+        self.places += max(reaches) * post
+        mask = np.zeros((1, self.layers[0]["Out"], self.places[-1] + 1), np.float32)
+        mask[..., self.places] = 1
+        x = self.node("Transpose", self.node("Unsqueeze", "rows", [0]), perm=[0, 2, 1])
+        for i, (layer, reach) in enumerate(zip(self.layers, reaches, strict=True)):
+            if i > 0 and reach > 0 and post[-1] > 0:
+                x = self.node("Mul", x, mask)
+            weights = np.array(layer["W"], np.float32).reshape(layer["Width"], layer["In"], -1).transpose(2, 1, 0)
+            y = self.node("Conv", x, weights, np.array(layer["B"], np.float32), dilations=[layer["Dilation"]], pads=[reach, reach])
+            x = self.finish(layer, x, y)
+        return self.node("Squeeze", self.node("Transpose", x, perm=[0, 2, 1]), [0])
+
+    def products(self, post: Any) -> str:
+        """Gather each token's window, with a row of zeros for a place outside its post."""
+        x, tokens = "rows", len(post)
+        for layer in self.layers:
             window = x
-            if width > 1:
-                padded = node("Pad", x, [0, reach, 0, 0, reach, 0])
-                window = node("Concat", *(node("Slice", padded, [k * dilation], [k * dilation + tokens], [1]) for k in range(width)), axis=2)
-            y = node("Add", node("MatMul", window, weights.reshape(-1, layer["Out"])), bias)
-        y = node("Relu", y) if layer["Activation"] == RELU else y
-        x = node("Add", x, y) if layer["Residual"] else y
-    x = node("Transpose", x, perm=[0, 2, 1]) if convolutions else x
-    rows = helper.make_tensor_value_info("rows", onnx.TensorProto.FLOAT, [1, tokens, len(network["InputScale"])])
-    scores = helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, [1, tokens, network["Layers"][-1]["Out"]])
-    return helper.make_model(
-        helper.make_graph(nodes, "windows", [rows], [scores], constants), opset_imports=[helper.make_opsetid("", 17)], ir_version=9
-    )
+            if layer["Width"] > 1:
+                others = self.places[:, None] + (np.arange(layer["Width"]) - layer["Width"] // 2) * layer["Dilation"]
+                inside = (others >= 0) & (others < tokens) & (post[others.clip(0, tokens - 1)] == post[:, None])
+                window = self.node("Reshape", self.node("Gather", self.node("Pad", x, [0, 0, 1, 0]), np.where(inside, others, tokens)), [tokens, -1])
+            weights = np.array(layer["W"], np.float32).reshape(-1, layer["Out"])
+            x = self.finish(layer, x, self.node("Gemm", window, weights, np.array(layer["B"], np.float32)))
+        return x
+
+    def model(self) -> onnx.ModelProto:
+        length = int(self.places[-1]) + 1
+        rows = helper.make_tensor_value_info("rows", onnx.TensorProto.FLOAT, [length, self.layers[0]["In"]])
+        scores = helper.make_tensor_value_info(self.output, onnx.TensorProto.FLOAT, [length, self.layers[-1]["Out"]])
+        graph = helper.make_graph(self.nodes, "windows", [rows], [scores], self.constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
 
 
 class Sample:
@@ -87,9 +111,9 @@ def quantise(model: onnx.ModelProto, feed: dict[str, Any], static: bool) -> Any:
 def main() -> None:
     work, seconds = json.loads(Path(sys.argv[2]).read_text()), float(sys.argv[3])
     network, tokens, want = work["Network"], len(work["Rows"]), np.array(work["Scores"])
-    feed = {"rows": (np.array([work["Rows"]]) * network["InputScale"]).astype(np.float32)}
+    post = np.repeat(np.arange(len(work["Bounds"]) - 1), np.diff(work["Bounds"]))
 
-    def forward(session: Any, _: int) -> int:
+    def forward(session: Any, feed: dict[str, Any], _: int) -> int:
         done, end = 0, time.perf_counter() + seconds
         while not done or time.perf_counter() < end:
             session.run(None, feed)
@@ -98,10 +122,13 @@ def main() -> None:
 
     settings = {}
     for name, convolutions, static in (("static convolutions", True, True), ("static products", False, True), ("dynamic products", False, False)):
-        session = quantise(build(network, tokens, convolutions), feed, static)
-        if (error := np.linalg.norm(session.run(None, feed)[0].ravel() - want) / np.linalg.norm(want)) > TOLERANCE:
+        graph = Graph(network, post, convolutions)
+        feed = {"rows": np.zeros((graph.places[-1] + 1, len(network["InputScale"])), np.float32)}
+        feed["rows"][graph.places] = np.array(work["Rows"]) * network["InputScale"]
+        session = quantise(graph.model(), feed, static)
+        if (error := np.linalg.norm(session.run(None, feed)[0][graph.places].ravel() - want) / np.linalg.norm(want)) > TOLERANCE:
             sys.exit(f"with {name}, the scores differ from tweetner's by {error:.2f} of their size")
-        settings[name] = partial(forward, session)
+        settings[name] = partial(forward, session, feed)
     timing.report(f"ONNX Runtime {onnxruntime.__version__}", settings)
 
 
