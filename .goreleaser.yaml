@@ -41,7 +41,7 @@ archives:
     files:
       - README.md
       - LICENSE*
-      - docs/**/*
+      - docs/*
       - src: "dist/onnxruntime/{{ .Os }}_{{ .Arch }}/*"
         strip_parent: true
   - <<: *archive
