@@ -13,6 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/segmentio/kafka-go/compress"
 	"github.com/segmentio/kafka-go/protocol"
 )
 
@@ -119,7 +121,7 @@ func (r rawRecord) parse(body []byte) (Record, error) {
 // decoder holds the scratch for reading compressed batches a record at a time.
 type decoder struct {
 	inflated bufio.Reader
-	record   []byte
+	record   []byte // or a whole snappy batch
 }
 
 // records yields a log's committed records from offset on. An error is the last thing it yields.
@@ -150,7 +152,14 @@ func (d *decoder) records(log *fetchedLog, offset int64) iter.Seq2[rawRecord, er
 func (d *decoder) readBatch(b recordBatch, offset int64, yield func(rawRecord, error) bool) bool {
 	count, plain := b.int32(atCount), cursor{rest: b[atRecords:]}
 	compression := b.attributes().Compression()
-	if compression != 0 && count > 0 {
+	if compression == compress.Snappy && count > 0 {
+		var err error
+		if plain.rest, err = d.unsnap(plain.rest); err != nil {
+			yield(rawRecord{}, err)
+			return false
+		}
+		compression = compress.None
+	} else if compression != compress.None && count > 0 {
 		codec := compression.Codec()
 		if codec == nil {
 			yield(rawRecord{}, fmt.Errorf("their compression, number %d, is unknown", compression))
@@ -164,7 +173,7 @@ func (d *decoder) readBatch(b recordBatch, offset int64, yield func(rawRecord, e
 		var record rawRecord
 		var in cursor
 		var err error
-		if compression == 0 {
+		if compression == compress.None {
 			in.rest = plain.take(plain.varint())
 			if len(in.rest) > maxRecord {
 				in.rest, record.clipped = in.rest[:maxRecord], true
@@ -201,4 +210,16 @@ func (d *decoder) inflate() (record []byte, clipped bool, err error) {
 		_, err = io.CopyN(io.Discard, &d.inflated, size-maxRecord)
 	}
 	return d.record, size > maxRecord, err
+}
+
+// unsnap inflates a whole batch, which snappy cannot make over 22 times its size. kafka-go's reader
+// allocates whatever size a damaged frame claims.
+func (d *decoder) unsnap(packed []byte) ([]byte, error) {
+	for size := 3*len(packed) + 1; ; size *= 2 {
+		d.record = slices.Grow(d.record[:0], size)
+		plain, err := xerial.DecodeCapped(d.record, packed)
+		if !errors.Is(err, xerial.ErrDstTooSmall) || size > 22*len(packed) {
+			return plain, err
+		}
+	}
 }
