@@ -83,6 +83,9 @@ func LoadModel(name string) (*tagger.Model, error) {
 
 // FromModel serves a model that is already in memory.
 func FromModel(ctx context.Context, model *tagger.Model, o Options) (*Engine, error) {
+	if o.Workers == 0 && o.Redis != nil && o.HotRows < model.Table.Rows {
+		o.Workers = 2 * runtime.GOMAXPROCS(0) // one computes while another waits for its rows
+	}
 	e := newEngine(o)
 	e.id, e.tags, e.languages, e.decoding = model.ID(), model.Tags, model.Languages, model.Decoding
 	store, err := embeddings.NewStore(ctx, model.Table, embeddings.StoreOptions{Redis: o.Redis, HotRows: o.HotRows, Log: e.options.Log})

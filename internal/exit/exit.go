@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -25,11 +26,12 @@ func Usage(err error) error {
 }
 
 // Run executes root until it ends or a signal asks it to, and returns the exit status.
-// A second signal kills the process.
+// A second signal, over a second later, kills the process.
 func Run(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	// timeout(1) and some supervisors signal the process and then its group, which is one request.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
 	// Whatever cobra refuses before a command's own code starts is bad usage.
 	started := false
