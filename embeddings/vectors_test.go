@@ -57,7 +57,7 @@ func asText(v *Vectors, separator, rowEnd string) string {
 func gzipped(file string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, file)
+	_, _ = io.WriteString(w, file) // a buffer never fails
 	w.Close()
 	return packed.String()
 }
@@ -188,7 +188,7 @@ func TestALongBinaryFileWithPhrasesStaysInStep(t *testing.T) {
 
 func FuzzReadVectors(f *testing.F) {
 	v := randomVectors(awkwardWords[:6], 3, 1)
-	for _, file := range []string{asBinary(v, ""), asBinary(v, "\n"), asText(v, " ", "\n"), "6 3\r\n" + asText(v, "\t", "\r\n"), gzipped("a 1 2\n")} {
+	for _, file := range []string{asBinary(v, ""), asBinary(v, "\n"), asText(v, " ", "\n"), "6 3\r\n" + asText(v, "\t", "\r\n"), gzipped("a 1 2\n"), "\x93 1"} {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file string) {

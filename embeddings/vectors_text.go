@@ -142,19 +142,22 @@ func commonWidth(sample []byte) int {
 	return best
 }
 
-// isText reports whether the rows after a header are text: they hold nothing else, or some of the
-// first end in numbers as raw floats do not.
+// isText reports whether the rows after a header are text: they hold nothing else, or the first
+// lines end in numbers as raw floats do not.
 func isText(sample []byte, dim int) bool {
 	if printable(sample, "\t\r\n") {
 		return true
 	}
 	lines := newLineScanner(bytes.NewReader(sample))
-	for i := 0; i < 3 && lines.Scan() && bytes.IndexByte(lines.Bytes(), 0) < 0; i++ {
-		if n := width(lines.Bytes()); n >= 3 || n >= dim && i == 0 && len(lines.Bytes()) > 4 {
+	whole := true
+	for i := 0; i < 3 && lines.Scan(); i++ {
+		n := width(lines.Bytes())
+		if n >= 3 && bytes.IndexByte(lines.Bytes(), 0) < 0 {
 			return true
 		}
+		whole = whole && (n >= dim || i > 0 && len(lines.Bytes()) == 0)
 	}
-	return false
+	return whole && lines.Err() == nil
 }
 
 // printable reports whether b is UTF-8 with no ASCII control character but those allowed.

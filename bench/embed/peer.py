@@ -10,9 +10,7 @@ from gensim.models import KeyedVectors, Word2Vec  # type: ignore[import-untyped]
 def main() -> None:
     tokens, ours, out = sys.argv[1:4]
     dim, window, passes = (int(argument) for argument in sys.argv[4:])
-    model = Word2Vec(
-        sg=1, negative=5, sample=0.001, min_count=5, vector_size=dim, window=window, workers=1
-    )
+    model = Word2Vec(sg=1, negative=5, sample=0.001, min_count=5, vector_size=dim, window=window, workers=1)
     began = time.process_time()
     model.build_vocab(corpus_file=tokens)
     counted = time.process_time()
