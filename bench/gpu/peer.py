@@ -47,7 +47,7 @@ class Layer:
         self.weights = functional.pad(weights, (0, spare)).t().contiguous()
         self.border = torch.tensor(spec["Border"] or [0] * spec["In"], dtype=dtype, device=device)
         self.bias = functional.pad(vector("Bias", torch.int32) if int8 else vector("B", dtype), (0, spare))
-        self.scale, self.gain, self.keep = (vector(name, torch.float32) for name in ("Scale", "Gain", "Keep"))
+        self.scale, self.gain, self.keep, self.shift = (vector(name, torch.float32) for name in ("Scale", "Gain", "Keep", "Shift"))
 
     def window(self, x: Tensor, post: Tensor) -> Tensor:
         half, step = self.spec["Width"] // 2, self.spec["Dilation"]
@@ -68,6 +68,7 @@ class Layer:
             y = y * self.gain
         if self.spec["Residual"]:
             y = y + x * self.keep
+        y = y + self.shift
         return y.round().clamp(-128, 127).to(torch.int8)
 
 

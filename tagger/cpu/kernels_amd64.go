@@ -26,7 +26,8 @@ type job struct {
 	places              *place
 	weights             *int8
 	bias                *int32
-	scale, gain, keep   *float32
+	scale, gain         *float32
+	keep, shift         *float32
 	out                 unsafe.Pointer
 	tokens              int
 	inStride, outStride int // bytes
@@ -110,9 +111,10 @@ func (v vectors) layer(l *quant.Layer, last bool) *vectorLayer {
 	for first := 0; first < l.Out; first += slots {
 		weights, bias := aligned[int8](l.Width*depth*slots), aligned[int32](slots)
 		scale, gain, keep := aligned[float32](slots), aligned[float32](slots), aligned[float32](slots)
+		shift := aligned[float32](slots)
 		for o := first; o < min(first+slots, l.Out); o++ {
 			slot := slotOf(o - first)
-			bias[slot], scale[slot] = l.Bias[o], l.Scale[o]
+			bias[slot], scale[slot], shift[slot] = l.Bias[o], l.Scale[o], l.Shift[o]
 			if l.Gain != nil {
 				gain[slot] = l.Gain[o]
 			}
@@ -128,7 +130,7 @@ func (v vectors) layer(l *quant.Layer, last bool) *vectorLayer {
 			}
 		}
 		vl.panels = append(vl.panels, job{
-			border: &border[0], weights: &weights[0], bias: &bias[0], scale: &scale[0], gain: &gain[0], keep: &keep[0],
+			border: &border[0], weights: &weights[0], bias: &bias[0], scale: &scale[0], gain: &gain[0], keep: &keep[0], shift: &shift[0],
 			inStride: stride(l.In), outStride: outStride, depth: depth,
 			reach: l.Width / 2 * l.Dilation, dilation: l.Dilation,
 			column: first, activation: int(l.Activation), residual: l.Residual,

@@ -118,11 +118,11 @@ GLOBL constants<>(SB), RODATA|NOPTR, $896
 
 // func hiddenVNNI(j job)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, CMOV
-TEXT ·hiddenVNNI(SB), NOSPLIT, $0-160
+TEXT ·hiddenVNNI(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile6:
 	CMPQ BX, $0x04
@@ -155,23 +155,23 @@ tile6:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
-	MOVQ    j_inStride+80(FP), R11
+	MOVQ    j_inStride+88(FP), R11
 	ADDQ    R10, R11
-	MOVQ    j_inStride+80(FP), R12
+	MOVQ    j_inStride+88(FP), R12
 	ADDQ    R11, R12
-	MOVQ    j_inStride+80(FP), R13
+	MOVQ    j_inStride+88(FP), R13
 	ADDQ    R12, R13
 	MOVL    (DX), R14
 	ADDL    DI, R14
@@ -236,10 +236,10 @@ quad6:
 	VPDPBUSD     Z27, Z28, Z23
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+96(FP)
+	CMPQ         R14, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
@@ -296,7 +296,7 @@ quad6:
 	VMULPS    Z24, Z19, Z19
 	VCVTDQ2PS Z23, Z23
 	VMULPS    Z24, Z23, Z23
-	CMPQ      j_activation+144(FP), $0x01
+	CMPQ      j_activation+152(FP), $0x01
 	JNE       leaky6
 	VMOVUPS   constants<>+384(SB), Z24
 	VPMAXSD   Z24, Z0, Z0
@@ -326,7 +326,7 @@ quad6:
 	JMP       activated6
 
 leaky6:
-	CMPQ    j_activation+144(FP), $0x02
+	CMPQ    j_activation+152(FP), $0x02
 	JNE     tanh6
 	VMOVUPS constants<>+448(SB), Z24
 	VMULPS  Z24, Z0, Z25
@@ -380,7 +380,7 @@ leaky6:
 	JMP     activated6
 
 tanh6:
-	CMPQ    j_activation+144(FP), $0x03
+	CMPQ    j_activation+152(FP), $0x03
 	JNE     activated6
 	VMOVUPS constants<>+832(SB), Z24
 	VMAXPS  constants<>+576(SB), Z0, Z0
@@ -702,12 +702,12 @@ tanh6:
 	VMULPS  Z24, Z23, Z23
 
 activated6:
-	CMPB j_residual+152(FP), $0x00
+	CMPB j_residual+160(FP), $0x00
 	JE   store6
 
 	// Add each token's own input.
 	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+120(FP), DI
+	MOVQ      j_column+128(FP), DI
 	MOVQ      AX, R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
@@ -727,7 +727,7 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
@@ -746,7 +746,7 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
@@ -765,7 +765,7 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
@@ -784,7 +784,7 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
@@ -803,7 +803,7 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
@@ -822,9 +822,38 @@ activated6:
 	VCVTDQ2PS Z24, Z24
 	VMULPS    192(SI), Z24, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 
 store6:
+	MOVQ      j_shift+64(FP), SI
+	VMOVUPS   (SI), Z24
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   64(SI), Z24
+	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z5, Z5
+	VADDPS    Z24, Z9, Z9
+	VADDPS    Z24, Z13, Z13
+	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   128(SI), Z24
+	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z6, Z6
+	VADDPS    Z24, Z10, Z10
+	VADDPS    Z24, Z14, Z14
+	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z22, Z22
+	VMOVUPS   192(SI), Z24
+	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z7, Z7
+	VADDPS    Z24, Z11, Z11
+	VADDPS    Z24, Z15, Z15
+	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z23, Z23
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -834,7 +863,7 @@ store6:
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
 	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -844,7 +873,7 @@ store6:
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
 	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z8, Z8
 	VCVTPS2DQ Z9, Z9
 	VCVTPS2DQ Z10, Z10
@@ -854,7 +883,7 @@ store6:
 	VPACKSSWB Z10, Z8, Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VMOVUPS   Z8, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z12, Z12
 	VCVTPS2DQ Z13, Z13
 	VCVTPS2DQ Z14, Z14
@@ -864,7 +893,7 @@ store6:
 	VPACKSSWB Z14, Z12, Z12
 	VPADDB    constants<>+64(SB), Z12, Z12
 	VMOVUPS   Z12, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z16, Z16
 	VCVTPS2DQ Z17, Z17
 	VCVTPS2DQ Z18, Z18
@@ -874,7 +903,7 @@ store6:
 	VPACKSSWB Z18, Z16, Z16
 	VPADDB    constants<>+64(SB), Z16, Z16
 	VMOVUPS   Z16, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z20, Z20
 	VCVTPS2DQ Z21, Z21
 	VCVTPS2DQ Z22, Z22
@@ -884,13 +913,13 @@ store6:
 	VPACKSSWB Z22, Z20, Z20
 	VPADDB    constants<>+64(SB), Z20, Z20
 	VMOVUPS   Z20, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x30, DX
 	SUBQ      $0x06, BX
 	JMP       tile6
@@ -911,15 +940,15 @@ tile2:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
 	MOVL    (DX), R10
 	ADDL    DI, R10
@@ -948,10 +977,10 @@ quad2:
 	VPDPBUSD     Z11, Z12, Z7
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x04, R10
-	CMPQ         R10, j_depth+96(FP)
+	CMPQ         R10, j_depth+104(FP)
 	JL           quad2
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour2
 
 	// Scale.
@@ -976,7 +1005,7 @@ quad2:
 	VMULPS    Z8, Z3, Z3
 	VCVTDQ2PS Z7, Z7
 	VMULPS    Z8, Z7, Z7
-	CMPQ      j_activation+144(FP), $0x01
+	CMPQ      j_activation+152(FP), $0x01
 	JNE       leaky2
 	VMOVUPS   constants<>+384(SB), Z8
 	VPMAXSD   Z8, Z0, Z0
@@ -990,7 +1019,7 @@ quad2:
 	JMP       activated2
 
 leaky2:
-	CMPQ    j_activation+144(FP), $0x02
+	CMPQ    j_activation+152(FP), $0x02
 	JNE     tanh2
 	VMOVUPS constants<>+448(SB), Z8
 	VMULPS  Z8, Z0, Z9
@@ -1012,7 +1041,7 @@ leaky2:
 	JMP     activated2
 
 tanh2:
-	CMPQ    j_activation+144(FP), $0x03
+	CMPQ    j_activation+152(FP), $0x03
 	JNE     activated2
 	VMOVUPS constants<>+832(SB), Z8
 	VMAXPS  constants<>+576(SB), Z0, Z0
@@ -1126,12 +1155,12 @@ tanh2:
 	VMULPS  Z8, Z7, Z7
 
 activated2:
-	CMPB j_residual+152(FP), $0x00
+	CMPB j_residual+160(FP), $0x00
 	JE   store2
 
 	// Add each token's own input.
 	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+120(FP), DI
+	MOVQ      j_column+128(FP), DI
 	MOVQ      AX, R8
 	VMOVUPS   (R8)(DI*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
@@ -1151,7 +1180,7 @@ activated2:
 	VCVTDQ2PS Z8, Z8
 	VMULPS    192(SI), Z8, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VPSHUFB   constants<>+128(SB), Z8, Z9
@@ -1170,9 +1199,22 @@ activated2:
 	VCVTDQ2PS Z8, Z8
 	VMULPS    192(SI), Z8, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 
 store2:
+	MOVQ      j_shift+64(FP), SI
+	VMOVUPS   (SI), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   64(SI), Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   128(SI), Z8
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS   192(SI), Z8
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z7, Z7
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -1182,7 +1224,7 @@ store2:
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
 	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -1192,9 +1234,9 @@ store2:
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
 	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x10, DX
 	SUBQ      $0x02, BX
 	JMP       tile2
@@ -1205,11 +1247,11 @@ done2:
 
 // func lastVNNI(j job)
 // Requires: AVX, AVX512F, AVX512VNNI, CMOV
-TEXT ·lastVNNI(SB), NOSPLIT, $0-160
+TEXT ·lastVNNI(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile6:
 	CMPQ BX, $0x00
@@ -1224,23 +1266,23 @@ tile6:
 	VMOVUPS (SI), Z4
 	VMOVUPS (SI), Z5
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
-	MOVQ    j_inStride+80(FP), R11
+	MOVQ    j_inStride+88(FP), R11
 	ADDQ    R10, R11
-	MOVQ    j_inStride+80(FP), R12
+	MOVQ    j_inStride+88(FP), R12
 	ADDQ    R11, R12
-	MOVQ    j_inStride+80(FP), R13
+	MOVQ    j_inStride+88(FP), R13
 	ADDQ    R12, R13
 	MOVL    (DX), R14
 	ADDL    DI, R14
@@ -1284,10 +1326,10 @@ quad6:
 	VPDPBUSD     Z6, Z7, Z5
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+96(FP)
+	CMPQ         R14, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
@@ -1306,23 +1348,23 @@ quad6:
 	VCVTDQ2PS Z5, Z5
 	VMULPS    Z6, Z5, Z5
 	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Z1, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Z2, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Z3, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Z5, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x30, DX
 	SUBQ      $0x06, BX
 	JMP       tile6
@@ -1333,11 +1375,11 @@ done6:
 
 // func sharesVNNI(j job)
 // Requires: AVX, AVX512F, AVX512VNNI, CMOV
-TEXT ·sharesVNNI(SB), NOSPLIT, $0-160
+TEXT ·sharesVNNI(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile6:
 	CMPQ BX, $0x04
@@ -1370,23 +1412,23 @@ tile6:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
-	MOVQ    j_inStride+80(FP), R11
+	MOVQ    j_inStride+88(FP), R11
 	ADDQ    R10, R11
-	MOVQ    j_inStride+80(FP), R12
+	MOVQ    j_inStride+88(FP), R12
 	ADDQ    R11, R12
-	MOVQ    j_inStride+80(FP), R13
+	MOVQ    j_inStride+88(FP), R13
 	ADDQ    R12, R13
 	MOVL    (DX), R14
 	ADDL    DI, R14
@@ -1451,47 +1493,47 @@ quad6:
 	VPDPBUSD     Z27, Z28, Z23
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+96(FP)
+	CMPQ         R14, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour6
 	VMOVUPS      Z0, (CX)
 	VMOVUPS      Z1, 64(CX)
 	VMOVUPS      Z2, 128(CX)
 	VMOVUPS      Z3, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z4, (CX)
 	VMOVUPS      Z5, 64(CX)
 	VMOVUPS      Z6, 128(CX)
 	VMOVUPS      Z7, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z8, (CX)
 	VMOVUPS      Z9, 64(CX)
 	VMOVUPS      Z10, 128(CX)
 	VMOVUPS      Z11, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z12, (CX)
 	VMOVUPS      Z13, 64(CX)
 	VMOVUPS      Z14, 128(CX)
 	VMOVUPS      Z15, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z16, (CX)
 	VMOVUPS      Z17, 64(CX)
 	VMOVUPS      Z18, 128(CX)
 	VMOVUPS      Z19, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z20, (CX)
 	VMOVUPS      Z21, 64(CX)
 	VMOVUPS      Z22, 128(CX)
 	VMOVUPS      Z23, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
+	ADDQ         j_outStride+96(FP), CX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
 	ADDQ         $0x30, DX
 	SUBQ         $0x06, BX
 	JMP          tile6
@@ -1512,15 +1554,15 @@ tile2:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
 	MOVL    (DX), R10
 	ADDL    DI, R10
@@ -1549,23 +1591,23 @@ quad2:
 	VPDPBUSD     Z11, Z12, Z7
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x04, R10
-	CMPQ         R10, j_depth+96(FP)
+	CMPQ         R10, j_depth+104(FP)
 	JL           quad2
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour2
 	VMOVUPS      Z0, (CX)
 	VMOVUPS      Z1, 64(CX)
 	VMOVUPS      Z2, 128(CX)
 	VMOVUPS      Z3, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Z4, (CX)
 	VMOVUPS      Z5, 64(CX)
 	VMOVUPS      Z6, 128(CX)
 	VMOVUPS      Z7, 192(CX)
-	ADDQ         j_outStride+88(FP), CX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
+	ADDQ         j_outStride+96(FP), CX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
 	ADDQ         $0x10, DX
 	SUBQ         $0x02, BX
 	JMP          tile2
@@ -1576,11 +1618,11 @@ done2:
 
 // func combineVNNI(j job)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·combineVNNI(SB), NOSPLIT, $0-160
+TEXT ·combineVNNI(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile2:
 	CMPQ BX, $0x00
@@ -1596,16 +1638,16 @@ tile2:
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	MOVQ    j_share+128(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_share+136(FP), SI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
 	MOVL    (DX), R10
 	ADDL    DI, R10
@@ -1627,9 +1669,9 @@ neighbour2:
 	VPADDD  64(R9), Z5, Z5
 	VPADDD  128(R9), Z6, Z6
 	VPADDD  192(R9), Z7, Z7
-	ADDQ    j_shareStride+136(FP), SI
-	ADDQ    j_dilation+112(FP), DI
-	CMPQ    DI, j_reach+104(FP)
+	ADDQ    j_shareStride+144(FP), SI
+	ADDQ    j_dilation+120(FP), DI
+	CMPQ    DI, j_reach+112(FP)
 	JLE     neighbour2
 
 	// Scale.
@@ -1654,7 +1696,7 @@ neighbour2:
 	VMULPS    Z8, Z3, Z3
 	VCVTDQ2PS Z7, Z7
 	VMULPS    Z8, Z7, Z7
-	CMPQ      j_activation+144(FP), $0x01
+	CMPQ      j_activation+152(FP), $0x01
 	JNE       leaky2
 	VMOVUPS   constants<>+384(SB), Z8
 	VPMAXSD   Z8, Z0, Z0
@@ -1668,7 +1710,7 @@ neighbour2:
 	JMP       activated2
 
 leaky2:
-	CMPQ    j_activation+144(FP), $0x02
+	CMPQ    j_activation+152(FP), $0x02
 	JNE     tanh2
 	VMOVUPS constants<>+448(SB), Z8
 	VMULPS  Z8, Z0, Z9
@@ -1690,7 +1732,7 @@ leaky2:
 	JMP     activated2
 
 tanh2:
-	CMPQ    j_activation+144(FP), $0x03
+	CMPQ    j_activation+152(FP), $0x03
 	JNE     activated2
 	VMOVUPS constants<>+832(SB), Z8
 	VMAXPS  constants<>+576(SB), Z0, Z0
@@ -1804,12 +1846,12 @@ tanh2:
 	VMULPS  Z8, Z7, Z7
 
 activated2:
-	CMPB j_residual+152(FP), $0x00
+	CMPB j_residual+160(FP), $0x00
 	JE   store2
 
 	// Add each token's own input.
 	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+120(FP), DI
+	MOVQ      j_column+128(FP), DI
 	MOVQ      AX, R8
 	MOVQ      (R8), R9
 	VMOVUPS   (R9)(DI*1), Z8
@@ -1830,7 +1872,7 @@ activated2:
 	VCVTDQ2PS Z8, Z8
 	VMULPS    192(SI), Z8, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	MOVQ      (R8), R9
 	VMOVUPS   (R9)(DI*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
@@ -1850,9 +1892,22 @@ activated2:
 	VCVTDQ2PS Z8, Z8
 	VMULPS    192(SI), Z8, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 
 store2:
+	MOVQ      j_shift+64(FP), SI
+	VMOVUPS   (SI), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   64(SI), Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   128(SI), Z8
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z6, Z6
+	VMOVUPS   192(SI), Z8
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z7, Z7
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -1862,7 +1917,7 @@ store2:
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
 	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -1872,9 +1927,9 @@ store2:
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
 	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x10, DX
 	SUBQ      $0x02, BX
 	JMP       tile2
@@ -1885,11 +1940,11 @@ done2:
 
 // func hiddenAVX2(j job)
 // Requires: AVX, AVX2, CMOV
-TEXT ·hiddenAVX2(SB), NOSPLIT, $0-160
+TEXT ·hiddenAVX2(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile3:
 	CMPQ BX, $0x00
@@ -1911,17 +1966,17 @@ tile3:
 	VMOVUPS 96(SI), Y11
 	VMOVUPS constants<>+0(SB), Y12
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour3:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
 	MOVL    (DX), R11
 	ADDL    DI, R11
@@ -1979,10 +2034,10 @@ quad3:
 	VPADDD       Y13, Y11, Y11
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x04, R11
-	CMPQ         R11, j_depth+96(FP)
+	CMPQ         R11, j_depth+104(FP)
 	JL           quad3
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour3
 
 	// Scale.
@@ -2015,7 +2070,7 @@ quad3:
 	VMULPS    Y12, Y7, Y7
 	VCVTDQ2PS Y11, Y11
 	VMULPS    Y12, Y11, Y11
-	CMPQ      j_activation+144(FP), $0x01
+	CMPQ      j_activation+152(FP), $0x01
 	JNE       leaky3
 	VMOVUPS   constants<>+384(SB), Y12
 	VPMAXSD   Y12, Y0, Y0
@@ -2033,7 +2088,7 @@ quad3:
 	JMP       activated3
 
 leaky3:
-	CMPQ    j_activation+144(FP), $0x02
+	CMPQ    j_activation+152(FP), $0x02
 	JNE     tanh3
 	VMOVUPS constants<>+448(SB), Y12
 	VMULPS  Y12, Y0, Y13
@@ -2063,7 +2118,7 @@ leaky3:
 	JMP     activated3
 
 tanh3:
-	CMPQ    j_activation+144(FP), $0x03
+	CMPQ    j_activation+152(FP), $0x03
 	JNE     activated3
 	VMOVUPS constants<>+832(SB), Y12
 	VMAXPS  constants<>+576(SB), Y0, Y0
@@ -2229,12 +2284,12 @@ tanh3:
 	VMULPS  Y12, Y11, Y11
 
 activated3:
-	CMPB j_residual+152(FP), $0x00
+	CMPB j_residual+160(FP), $0x00
 	JE   store3
 
 	// Add each token's own input.
 	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+120(FP), DI
+	MOVQ      j_column+128(FP), DI
 	MOVQ      AX, R8
 	VMOVUPS   (R8)(DI*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
@@ -2254,7 +2309,7 @@ activated3:
 	VCVTDQ2PS Y12, Y12
 	VMULPS    96(SI), Y12, Y12
 	VADDPS    Y12, Y3, Y3
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
 	VPSHUFB   constants<>+128(SB), Y12, Y13
@@ -2273,7 +2328,7 @@ activated3:
 	VCVTDQ2PS Y12, Y12
 	VMULPS    96(SI), Y12, Y12
 	VADDPS    Y12, Y7, Y7
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	VMOVUPS   (R8)(DI*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
 	VPSHUFB   constants<>+128(SB), Y12, Y13
@@ -2292,9 +2347,26 @@ activated3:
 	VCVTDQ2PS Y12, Y12
 	VMULPS    96(SI), Y12, Y12
 	VADDPS    Y12, Y11, Y11
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 
 store3:
+	MOVQ      j_shift+64(FP), SI
+	VMOVUPS   (SI), Y12
+	VADDPS    Y12, Y0, Y0
+	VADDPS    Y12, Y4, Y4
+	VADDPS    Y12, Y8, Y8
+	VMOVUPS   32(SI), Y12
+	VADDPS    Y12, Y1, Y1
+	VADDPS    Y12, Y5, Y5
+	VADDPS    Y12, Y9, Y9
+	VMOVUPS   64(SI), Y12
+	VADDPS    Y12, Y2, Y2
+	VADDPS    Y12, Y6, Y6
+	VADDPS    Y12, Y10, Y10
+	VMOVUPS   96(SI), Y12
+	VADDPS    Y12, Y3, Y3
+	VADDPS    Y12, Y7, Y7
+	VADDPS    Y12, Y11, Y11
 	VCVTPS2DQ Y0, Y0
 	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y2, Y2
@@ -2304,7 +2376,7 @@ store3:
 	VPACKSSWB Y2, Y0, Y0
 	VPADDB    constants<>+64(SB), Y0, Y0
 	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Y4, Y4
 	VCVTPS2DQ Y5, Y5
 	VCVTPS2DQ Y6, Y6
@@ -2314,7 +2386,7 @@ store3:
 	VPACKSSWB Y6, Y4, Y4
 	VPADDB    constants<>+64(SB), Y4, Y4
 	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Y8, Y8
 	VCVTPS2DQ Y9, Y9
 	VCVTPS2DQ Y10, Y10
@@ -2324,10 +2396,10 @@ store3:
 	VPACKSSWB Y10, Y8, Y8
 	VPADDB    constants<>+64(SB), Y8, Y8
 	VMOVUPS   Y8, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x18, DX
 	SUBQ      $0x03, BX
 	JMP       tile3
@@ -2338,11 +2410,11 @@ done3:
 
 // func lastAVX2(j job)
 // Requires: AVX, AVX2, CMOV
-TEXT ·lastAVX2(SB), NOSPLIT, $0-160
+TEXT ·lastAVX2(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile6:
 	CMPQ BX, $0x00
@@ -2358,23 +2430,23 @@ tile6:
 	VMOVUPS (SI), Y5
 	VMOVUPS constants<>+0(SB), Y6
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
-	MOVQ    j_inStride+80(FP), R11
+	MOVQ    j_inStride+88(FP), R11
 	ADDQ    R10, R11
-	MOVQ    j_inStride+80(FP), R12
+	MOVQ    j_inStride+88(FP), R12
 	ADDQ    R11, R12
-	MOVQ    j_inStride+80(FP), R13
+	MOVQ    j_inStride+88(FP), R13
 	ADDQ    R12, R13
 	MOVL    (DX), R14
 	ADDL    DI, R14
@@ -2430,10 +2502,10 @@ quad6:
 	VPADDD       Y7, Y5, Y5
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+96(FP)
+	CMPQ         R14, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
@@ -2452,23 +2524,23 @@ quad6:
 	VCVTDQ2PS Y5, Y5
 	VMULPS    Y6, Y5, Y5
 	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Y1, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Y2, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Y3, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VMOVUPS   Y5, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x30, DX
 	SUBQ      $0x06, BX
 	JMP       tile6
@@ -2479,11 +2551,11 @@ done6:
 
 // func sharesAVX2(j job)
 // Requires: AVX, AVX2, CMOV
-TEXT ·sharesAVX2(SB), NOSPLIT, $0-160
+TEXT ·sharesAVX2(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile3:
 	CMPQ BX, $0x00
@@ -2505,17 +2577,17 @@ tile3:
 	VMOVUPS 96(SI), Y11
 	VMOVUPS constants<>+0(SB), Y12
 	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour3:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
-	MOVQ    j_inStride+80(FP), R10
+	MOVQ    j_inStride+88(FP), R10
 	ADDQ    R9, R10
 	MOVL    (DX), R11
 	ADDL    DI, R11
@@ -2573,29 +2645,29 @@ quad3:
 	VPADDD       Y13, Y11, Y11
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x04, R11
-	CMPQ         R11, j_depth+96(FP)
+	CMPQ         R11, j_depth+104(FP)
 	JL           quad3
-	ADDQ         j_dilation+112(FP), DI
-	CMPQ         DI, j_reach+104(FP)
+	ADDQ         j_dilation+120(FP), DI
+	CMPQ         DI, j_reach+112(FP)
 	JLE          neighbour3
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
 	VMOVUPS      Y3, 96(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Y4, (CX)
 	VMOVUPS      Y5, 32(CX)
 	VMOVUPS      Y6, 64(CX)
 	VMOVUPS      Y7, 96(CX)
-	ADDQ         j_outStride+88(FP), CX
+	ADDQ         j_outStride+96(FP), CX
 	VMOVUPS      Y8, (CX)
 	VMOVUPS      Y9, 32(CX)
 	VMOVUPS      Y10, 64(CX)
 	VMOVUPS      Y11, 96(CX)
-	ADDQ         j_outStride+88(FP), CX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
-	ADDQ         j_inStride+80(FP), AX
+	ADDQ         j_outStride+96(FP), CX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
+	ADDQ         j_inStride+88(FP), AX
 	ADDQ         $0x18, DX
 	SUBQ         $0x03, BX
 	JMP          tile3
@@ -2606,11 +2678,11 @@ done3:
 
 // func combineAVX2(j job)
 // Requires: AVX, AVX2, CMOV
-TEXT ·combineAVX2(SB), NOSPLIT, $0-160
+TEXT ·combineAVX2(SB), NOSPLIT, $0-168
 	MOVQ j_in+0(FP), AX
-	MOVQ j_out+64(FP), CX
+	MOVQ j_out+72(FP), CX
 	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+72(FP), BX
+	MOVQ j_tokens+80(FP), BX
 
 tile2:
 	CMPQ BX, $0x00
@@ -2626,16 +2698,16 @@ tile2:
 	VMOVUPS 32(SI), Y5
 	VMOVUPS 64(SI), Y6
 	VMOVUPS 96(SI), Y7
-	MOVQ    j_share+128(FP), SI
-	MOVQ    j_reach+104(FP), DI
+	MOVQ    j_share+136(FP), SI
+	MOVQ    j_reach+112(FP), DI
 	NEGQ    DI
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+80(FP), R8
+	MOVQ    j_inStride+88(FP), R8
 	IMULQ   DI, R8
 	ADDQ    AX, R8
-	MOVQ    j_inStride+80(FP), R9
+	MOVQ    j_inStride+88(FP), R9
 	ADDQ    R8, R9
 	MOVL    (DX), R10
 	ADDL    DI, R10
@@ -2657,9 +2729,9 @@ neighbour2:
 	VPADDD  32(R9), Y5, Y5
 	VPADDD  64(R9), Y6, Y6
 	VPADDD  96(R9), Y7, Y7
-	ADDQ    j_shareStride+136(FP), SI
-	ADDQ    j_dilation+112(FP), DI
-	CMPQ    DI, j_reach+104(FP)
+	ADDQ    j_shareStride+144(FP), SI
+	ADDQ    j_dilation+120(FP), DI
+	CMPQ    DI, j_reach+112(FP)
 	JLE     neighbour2
 
 	// Scale.
@@ -2684,7 +2756,7 @@ neighbour2:
 	VMULPS    Y8, Y3, Y3
 	VCVTDQ2PS Y7, Y7
 	VMULPS    Y8, Y7, Y7
-	CMPQ      j_activation+144(FP), $0x01
+	CMPQ      j_activation+152(FP), $0x01
 	JNE       leaky2
 	VMOVUPS   constants<>+384(SB), Y8
 	VPMAXSD   Y8, Y0, Y0
@@ -2698,7 +2770,7 @@ neighbour2:
 	JMP       activated2
 
 leaky2:
-	CMPQ    j_activation+144(FP), $0x02
+	CMPQ    j_activation+152(FP), $0x02
 	JNE     tanh2
 	VMOVUPS constants<>+448(SB), Y8
 	VMULPS  Y8, Y0, Y9
@@ -2720,7 +2792,7 @@ leaky2:
 	JMP     activated2
 
 tanh2:
-	CMPQ    j_activation+144(FP), $0x03
+	CMPQ    j_activation+152(FP), $0x03
 	JNE     activated2
 	VMOVUPS constants<>+832(SB), Y8
 	VMAXPS  constants<>+576(SB), Y0, Y0
@@ -2834,12 +2906,12 @@ tanh2:
 	VMULPS  Y8, Y7, Y7
 
 activated2:
-	CMPB j_residual+152(FP), $0x00
+	CMPB j_residual+160(FP), $0x00
 	JE   store2
 
 	// Add each token's own input.
 	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+120(FP), DI
+	MOVQ      j_column+128(FP), DI
 	MOVQ      AX, R8
 	MOVQ      (R8), R9
 	VMOVUPS   (R9)(DI*1), Y8
@@ -2860,7 +2932,7 @@ activated2:
 	VCVTDQ2PS Y8, Y8
 	VMULPS    96(SI), Y8, Y8
 	VADDPS    Y8, Y3, Y3
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 	MOVQ      (R8), R9
 	VMOVUPS   (R9)(DI*1), Y8
 	VPADDB    constants<>+64(SB), Y8, Y8
@@ -2880,9 +2952,22 @@ activated2:
 	VCVTDQ2PS Y8, Y8
 	VMULPS    96(SI), Y8, Y8
 	VADDPS    Y8, Y7, Y7
-	ADDQ      j_inStride+80(FP), R8
+	ADDQ      j_inStride+88(FP), R8
 
 store2:
+	MOVQ      j_shift+64(FP), SI
+	VMOVUPS   (SI), Y8
+	VADDPS    Y8, Y0, Y0
+	VADDPS    Y8, Y4, Y4
+	VMOVUPS   32(SI), Y8
+	VADDPS    Y8, Y1, Y1
+	VADDPS    Y8, Y5, Y5
+	VMOVUPS   64(SI), Y8
+	VADDPS    Y8, Y2, Y2
+	VADDPS    Y8, Y6, Y6
+	VMOVUPS   96(SI), Y8
+	VADDPS    Y8, Y3, Y3
+	VADDPS    Y8, Y7, Y7
 	VCVTPS2DQ Y0, Y0
 	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y2, Y2
@@ -2892,7 +2977,7 @@ store2:
 	VPACKSSWB Y2, Y0, Y0
 	VPADDB    constants<>+64(SB), Y0, Y0
 	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+88(FP), CX
+	ADDQ      j_outStride+96(FP), CX
 	VCVTPS2DQ Y4, Y4
 	VCVTPS2DQ Y5, Y5
 	VCVTPS2DQ Y6, Y6
@@ -2902,9 +2987,9 @@ store2:
 	VPACKSSWB Y6, Y4, Y4
 	VPADDB    constants<>+64(SB), Y4, Y4
 	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+88(FP), CX
-	ADDQ      j_inStride+80(FP), AX
-	ADDQ      j_inStride+80(FP), AX
+	ADDQ      j_outStride+96(FP), CX
+	ADDQ      j_inStride+88(FP), AX
+	ADDQ      j_inStride+88(FP), AX
 	ADDQ      $0x10, DX
 	SUBQ      $0x02, BX
 	JMP       tile2

@@ -22,8 +22,8 @@ type cardToken struct {
 }
 
 type cardOutputs struct {
-	bias              [4]int32
-	scale, gain, keep [4]float32
+	bias                     [4]int32
+	scale, gain, keep, shift [4]float32
 }
 
 type cardLayer struct {
@@ -104,7 +104,7 @@ func packOutputs(l *quant.Layer) []cardOutputs {
 	packed := make([]cardOutputs, roundUp(l.Out, warpOutputs)/4)
 	for o := range l.Out {
 		four := &packed[o/4]
-		four.bias[o%4], four.scale[o%4] = l.Bias[o], l.Scale[o]
+		four.bias[o%4], four.scale[o%4], four.shift[o%4] = l.Bias[o], l.Scale[o], l.Shift[o]
 		if l.Gain != nil {
 			four.gain[o%4] = l.Gain[o]
 		}

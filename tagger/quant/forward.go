@@ -35,6 +35,7 @@ func (l *Layer) Requantise(o int, acc int32, own int8) int8 {
 	if l.Residual {
 		v = float32(v) + float32(float32(own)*l.Keep[o])
 	}
+	v = float32(v) + l.Shift[o]
 	return int8(min(max(int32(math.RoundToEven(float64(v))), math.MinInt8), math.MaxInt8))
 }
 

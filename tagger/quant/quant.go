@@ -9,6 +9,7 @@
 //	v   = max(v, v*0.01)               LeakyReLU
 //	v   = Tanh(v) * Gain[o]            Tanh
 //	v   = v + float32(own[o])*Keep[o]  when Residual; own is the token's own input
+//	v   = v + Shift[o]
 //	y   = v rounded to the nearest, ties to even, then clamped to [-128, 127]
 //
 // Each float32 operation rounds on its own: none may be fused. Every scale is
@@ -35,6 +36,7 @@ type Layer struct {
 	Scale  []float32 // [Out], never negative
 	Gain   []float32 // [Out] for Tanh, else nil
 	Keep   []float32 // [Out] when Residual, else nil
+	Shift  []float32 // [Out]; zeros in the last layer
 	Border []int8    // [In], never nil
 }
 
@@ -53,11 +55,17 @@ func (n *Network) Outputs() int { return n.Layers[len(n.Layers)-1].Out }
 const (
 	maxWeight = 127
 	maxPair   = 127     // before rounding, which adds at most 1
-	maxBias   = 1 << 28 // with tagger.MaxWindow, leaves room for a back end's offset of 128 an input
-	maxValue  = 1 << 29 // of v's two terms
+	maxBias   = 1 << 28 // with tagger.MaxWindow, leaves room for 255 steps an input
+	maxValue  = 1 << 29 // of each of v's three terms
 	minStep   = 1e-20   // keeps an all-zero unit's scales finite
 	maxScore  = 1e30
 )
+
+// grid is how an int8 q stands for the value (q - zero) * step.
+type grid struct {
+	step float64
+	zero int32
+}
 
 // New quantises net, whose hidden layers must have their Range. The result is
 // the same on every processor.
@@ -65,14 +73,14 @@ func New(net *tagger.Network) (*Network, error) {
 	if err := net.Validate(); err != nil {
 		return nil, err
 	}
-	steps := make([]float64, net.Dim()) // the value of one int8 step of each input
+	inputs := make([]grid, net.Dim())
 	for i, s := range net.InputScale {
-		steps[i] = float64(s)
+		inputs[i].step = float64(s)
 	}
 	q := &Network{Layers: make([]Layer, len(net.Layers))}
 	for i := range net.Layers {
 		from, to := &net.Layers[i], &q.Layers[i]
-		units := to.setWeights(from, steps)
+		units := to.setWeights(from, inputs)
 		switch {
 		case !moderate(units):
 			return nil, fmt.Errorf("layer %d has weights too large for int8; fit the model again with a lower learning rate", i+1)
@@ -83,7 +91,7 @@ func New(net *tagger.Network) (*Network, error) {
 		case from.Range == nil:
 			return nil, fmt.Errorf("layer %d has no output ranges for int8; call MeasureRanges before serving the network", i+1)
 		default:
-			steps = to.setScales(from, net.Layers[i+1].Border, steps, units)
+			inputs = to.setScales(from, net.Layers[i+1].Border, inputs, units)
 		}
 	}
 	return q, nil
@@ -98,14 +106,14 @@ func moderate(units []float64) bool {
 	return true
 }
 
-// setWeights folds the input steps into the weights and rounds them. It returns
+// setWeights folds the inputs' grids into the weights and the bias. It returns
 // the value of one unit of each output's accumulator.
-func (l *Layer) setWeights(from *tagger.Layer, steps []float64) (units []float64) {
+func (l *Layer) setWeights(from *tagger.Layer, inputs []grid) (units []float64) {
 	*l = Layer{
 		In: from.In, Out: from.Out, Width: from.Width, Dilation: from.Dilation,
 		Activation: from.Activation, Residual: from.Residual,
 		W: make([]int8, len(from.W)), Bias: make([]int32, from.Out),
-		Scale: make([]float32, from.Out), Border: make([]int8, from.In),
+		Scale: make([]float32, from.Out), Shift: make([]float32, from.Out), Border: make([]int8, from.In),
 	}
 	units = make([]float64, l.Out)
 	for o, b := range from.B {
@@ -113,7 +121,7 @@ func (l *Layer) setWeights(from *tagger.Layer, steps []float64) (units []float64
 	}
 	previous := make([]float64, l.Out)
 	for k := range l.Width * l.In {
-		step, paired := steps[k%l.In], k%l.In%2 == 1
+		step, paired := inputs[k%l.In].step, k%l.In%2 == 1
 		for o, w := range from.W[k*l.Out:][:l.Out] {
 			v := float64(float64(w) * step) // the conversion stops arm64 from fusing this with the sum
 			need := math.Abs(v) * (1.0 / maxWeight)
@@ -127,26 +135,29 @@ func (l *Layer) setWeights(from *tagger.Layer, steps []float64) (units []float64
 		}
 	}
 	for k := range l.Width * l.In {
-		step, row := steps[k%l.In], l.W[k*l.Out:][:l.Out]
+		in, row := inputs[k%l.In], l.W[k*l.Out:][:l.Out]
 		for o, w := range from.W[k*l.Out:][:l.Out] {
-			row[o] = int8(math.RoundToEven(float64(w) * step / units[o]))
+			row[o] = int8(math.RoundToEven(float64(w) * in.step / units[o]))
+			l.Bias[o] -= in.zero * int32(row[o])
 		}
 	}
 	for o, b := range from.B {
-		l.Bias[o] = int32(math.RoundToEven(float64(b) / units[o]))
+		l.Bias[o] += int32(math.RoundToEven(float64(b) / units[o]))
 	}
-	for i, v := range from.Border {
-		if steps[i] != 0 {
-			l.Border[i] = int8(math.RoundToEven(min(max(float64(v)/steps[i], math.MinInt8), math.MaxInt8)))
+	for i, in := range inputs {
+		q := float64(in.zero)
+		if from.Border != nil && in.step != 0 {
+			q += float64(from.Border[i]) / in.step
 		}
+		l.Border[i] = int8(math.RoundToEven(min(max(q, math.MinInt8), math.MaxInt8)))
 	}
 	return units
 }
 
-// setScales chooses each output's step, wide enough for the next layer's border
-// too, and returns the steps.
-func (l *Layer) setScales(from *tagger.Layer, nextBorder []float32, inSteps, units []float64) (steps []float64) {
-	steps = make([]float64, l.Out)
+// setScales chooses each output's grid, wide enough for the next layer's border
+// too, and returns the grids.
+func (l *Layer) setScales(from *tagger.Layer, nextBorder []float32, inputs []grid, units []float64) (outputs []grid) {
+	outputs = make([]grid, l.Out)
 	if l.Activation == tagger.Tanh {
 		l.Gain = make([]float32, l.Out)
 	}
@@ -154,14 +165,19 @@ func (l *Layer) setScales(from *tagger.Layer, nextBorder []float32, inSteps, uni
 		l.Keep = make([]float32, l.Out)
 	}
 	for o, unit := range units {
-		bound := math.Abs(float64(from.Range[o]))
-		if nextBorder != nil {
-			bound = max(bound, math.Abs(float64(nextBorder[o])))
-		}
-		step := max(bound/math.MaxInt8, minStep)
+		var own grid // all zeros without a residual
 		if l.Residual {
-			step = max(step, math.Abs(inSteps[o])*128/maxValue)
+			own = inputs[o]
 		}
+		high := math.Abs(float64(from.Range[o]))
+		low := -high
+		if l.Activation == tagger.ReLU { // it only adds, so no step is spent below the least input
+			low = max(low, float64(math.MinInt8-own.zero)*math.Abs(own.step))
+		}
+		if nextBorder != nil {
+			low, high = min(low, float64(nextBorder[o])), max(high, float64(nextBorder[o]))
+		}
+		step := max((high-low)/math.MaxUint8, math.Abs(own.step)*128/maxValue, minStep)
 		if l.Activation == tagger.Tanh {
 			step = max(step, 1.0/maxValue)
 			l.Scale[o], l.Gain[o] = float32(unit), float32(1/step)
@@ -170,10 +186,11 @@ func (l *Layer) setScales(from *tagger.Layer, nextBorder []float32, inSteps, uni
 			step = max(step, unit*largest/maxValue)
 			l.Scale[o] = float32(unit / step)
 		}
+		outputs[o] = grid{step, int32(min(math.RoundToEven(math.MinInt8-low/step), math.MaxInt8))}
+		l.Shift[o] = float32(float64(outputs[o].zero) - float64(own.zero)*own.step/step)
 		if l.Residual {
-			l.Keep[o] = float32(inSteps[o] / step)
+			l.Keep[o] = float32(own.step / step)
 		}
-		steps[o] = step
 	}
-	return steps
+	return outputs
 }

@@ -57,7 +57,7 @@ func TestNoInstructionCanOverflow(t *testing.T) {
 			if l.Residual {
 				largest += 128 * math.Abs(float64(l.Keep[o]))
 			}
-			if !(largest < math.MaxInt32) {
+			if largest += math.Abs(float64(l.Shift[o])); !(largest < math.MaxInt32) {
 				t.Fatalf("output %d can reach %v", o, largest)
 			}
 		}

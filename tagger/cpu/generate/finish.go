@@ -54,6 +54,7 @@ func (k *kernel) finish(l labels, sums [][]reg.VecVirtual) {
 		asm.JE(l.ref("store"))
 		k.addInput(sums)
 		l.here("store")
+		k.byColumn("shift", sums, func(v, shift reg.VecVirtual) { asm.VADDPS(shift, v, v) })
 	}
 	for _, row := range sums {
 		if requantise {

@@ -25,7 +25,7 @@ struct alignas(8) Token {
 // The constants of four outputs in a row.
 struct Outputs {
   int4 bias;
-  float4 scale, gain, keep;
+  float4 scale, gain, keep, shift;
 };
 
 struct Layer {
@@ -161,8 +161,9 @@ template <Ending ending>
 __device__ __forceinline__ void finish(const Sums& sums, const char* in, char* out, int stride, int first,
                                        const Layer& l, int o) {
   const Outputs* constants = l.outputs + o / 4;
-  float4 s = __ldg(&constants->scale), g = __ldg(&constants->gain), k = __ldg(&constants->keep);
+  float4 s = __ldg(&constants->scale), g = __ldg(&constants->gain), k = __ldg(&constants->keep), z = __ldg(&constants->shift);
   float scale[4] = {s.x, s.y, s.z, s.w}, gain[4] = {g.x, g.y, g.z, g.w}, keep[4] = {k.x, k.y, k.z, k.w};
+  float shift[4] = {z.x, z.y, z.z, z.w};
 #pragma unroll
   for (int n = 0; n < WarpTokens / 4; n++) {
     int row = (first + n / 2 * 8 + tokenInColumn(threadIdx.x % 4 * 2 + n % 2)) * stride;
@@ -179,7 +180,7 @@ __device__ __forceinline__ void finish(const Sums& sums, const char* in, char* o
     }
     unsigned own = *reinterpret_cast<const unsigned*>(in + row + o);  // keep is zero without a residual
 #pragma unroll
-    for (int i = 0; i < 4; i++) v[i] = __fadd_rn(v[i], __fmul_rn(byteToFloat(own, i), keep[i]));
+    for (int i = 0; i < 4; i++) v[i] = __fadd_rn(__fadd_rn(v[i], __fmul_rn(byteToFloat(own, i), keep[i])), shift[i]);
     *reinterpret_cast<unsigned*>(out + row + o) = floatsToBytes(v);
   }
 }
