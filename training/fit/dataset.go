@@ -178,14 +178,6 @@ func (d *dataset) renumber(place []int16) {
 	}
 }
 
-// count is how often the training posts hold a form.
-func (d *dataset) count(form string) int {
-	if id, seen := d.forms.ids[form]; seen && int(id) < len(d.counts) {
-		return d.counts[id]
-	}
-	return 0
-}
-
 // openers gives each I tag's B tag, and -1 for the other tags.
 func openers(tags []string) []int {
 	opener := make([]int, len(tags))

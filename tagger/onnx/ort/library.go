@@ -63,11 +63,8 @@ const (
 // api is the OrtApi table, as far as it is used.
 type api [releaseCUDAProviderOptions + 1]uintptr
 
-// apiBase is OrtApiBase.
-type apiBase struct {
-	getAPI     uintptr
-	getVersion uintptr
-}
+// apiBase is the start of OrtApiBase.
+type apiBase struct{ getAPI uintptr }
 
 // load opens the library. It is never unloaded: its threads outlive a session.
 func load(path string) (*api, error) {
