@@ -69,7 +69,7 @@ type Producer struct {
 	partitions []*partition
 	ids        []int // 0, 1, 2... as the balancer takes them
 	sending    map[int32]bool
-	turn       int
+	turn       uint
 }
 
 // entry is one queued message.
@@ -110,17 +110,22 @@ func (p *Producer) Send(messages []Message) *Receipt {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.turn = (p.turn + 1) % len(p.partitions)
+	p.turn++
 	for i := range messages {
-		id := p.turn
-		if key := messages[i].Key; key != nil {
-			id = kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: key}, p.ids...)
-		}
-		part := p.partitions[id]
-		part.queue = append(part.queue, entry{r, i})
+		p.enqueue(entry{r, i})
 	}
 	p.dispatch()
 	return r
+}
+
+// enqueue puts e at the back of its partition's queue. The lock is held.
+func (p *Producer) enqueue(e entry) {
+	id := int(p.turn % uint(len(p.ids)))
+	if key := e.message().Key; key != nil {
+		id = kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: key}, p.ids...)
+	}
+	part := p.partitions[id]
+	part.queue = append(part.queue, e)
 }
 
 // Ready returns why writes are failing, or nil if none is.
@@ -167,15 +172,21 @@ func (p *Producer) setLeaders(leaders []int32) {
 		p.partitions[id].leader = leader
 		p.ids = append(p.ids, id)
 	}
-	// A topic that was made again may have fewer partitions.
-	for len(p.partitions) > len(leaders) {
-		gone := p.partitions[len(p.partitions)-1]
-		if gone.held {
-			break
-		}
-		heir := p.partitions[int(gone.id)%len(leaders)]
-		heir.queue = append(heir.queue, gone.queue...)
-		p.partitions = p.partitions[:len(p.partitions)-1]
-	}
 	p.dispatch()
+}
+
+// retire drops the partitions that a topic lost by being made again, and queues their messages
+// anew. One that still takes writes is left to drain, since a broker's metadata may only be stale.
+// The lock is held.
+func (p *Producer) retire() {
+	for len(p.partitions) > len(p.ids) {
+		gone := p.partitions[len(p.partitions)-1]
+		if gone.held || len(gone.queue) > 0 && gone.err == nil {
+			return
+		}
+		p.partitions = p.partitions[:len(p.partitions)-1]
+		for _, e := range gone.queue {
+			p.enqueue(e)
+		}
+	}
 }

@@ -182,3 +182,49 @@ func TestWaitSaysWhyWritesFail(t *testing.T) {
 	_, err := receipt.Wait(t.Context())
 	must(t, errors.Join(err, r.producer.Ready()))
 }
+
+func TestEveryWriteAsksForAllInSyncReplicas(t *testing.T) {
+	r := newRig(t, 1, nil)
+	r.Fault(kfake.Fault{
+		Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.InvalidRecord, Count: -1,
+		When: func(request kmsg.Request) bool { return request.(*kmsg.ProduceRequest).Acks != -1 },
+	})
+	if refused, err := r.producer.Send(numbered(0, 1)).Wait(t.Context()); err != nil || len(refused) > 0 {
+		t.Fatal(refused, err)
+	}
+}
+
+func TestATopicMadeAgainWithFewerPartitionsTakesWhatWasQueued(t *testing.T) {
+	r := newRig(t, 6, nil)
+	must(t, r.DeleteTopic(topic))
+	receipt := r.producer.Send(numbered(0, 100))
+	for r.producer.Failures() < 18 { // every partition is now between retries
+		time.Sleep(10 * time.Millisecond)
+	}
+	must(t, r.CreateTopic(topic, 2, nil))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err := receipt.Wait(ctx)
+	must(t, errors.Join(err, r.producer.Ready()))
+	if written := r.PartitionInfo(topic, 0).HighWatermark + r.PartitionInfo(topic, 1).HighWatermark; written != 100 {
+		t.Errorf("the topic holds %d messages, want 100", written)
+	}
+}
+
+// A cluster that makes topics on demand answers "not authorized" to a principal that lacks Create.
+func TestAMissingTopicThatMayNotBeCreatedIsWaitedFor(t *testing.T) {
+	r := newRig(t, 1, nil)
+	denial := r.Fault(kfake.Fault{
+		Keys: []kmsg.Key{kmsg.Metadata}, Topic: "later", Err: kerr.TopicAuthorizationFailed, Count: -1,
+		When: func(request kmsg.Request) bool { return request.(*kmsg.MetadataRequest).AllowAutoTopicCreation },
+	})
+	c, err := cluster.Connect(t.Context(), r.Settings, zap.NewNop())
+	must(t, err)
+	defer c.Close()
+	created := make(chan error, 1)
+	go func() { created <- errors.Join(denial.Wait(t.Context(), 2), r.CreateTopic("later", 1, nil)) }()
+	p, err := producer.Open(t.Context(), c, "later")
+	must(t, err)
+	p.Close()
+	must(t, <-created)
+}

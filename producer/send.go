@@ -46,6 +46,7 @@ func (p *Producer) dispatch() {
 	if p.ctx.Err() != nil {
 		return
 	}
+	p.retire() // here, because a failing partition is free only between its pause and its next request
 	for i, first := range p.partitions {
 		if first.held || len(first.queue) == 0 || p.sending[first.leader] {
 			continue

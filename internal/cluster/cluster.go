@@ -202,7 +202,7 @@ func (e exchange[T]) RawExchange(conn io.ReadWriter) (_ protocol.Message, err er
 }
 
 // Leaders returns the broker that leads each partition of topic now, or -1 where none does.
-// With create, a missing topic is made if the cluster makes topics on demand.
+// With create, a missing topic is made if the cluster makes topics on demand and allows it.
 func (c *Cluster) Leaders(ctx context.Context, topic string, create bool) ([]int32, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -211,6 +211,10 @@ func (c *Cluster) Leaders(ctx context.Context, topic string, create bool) ([]int
 		return nil, err
 	}
 	for _, t := range response.Topics {
+		if create && kafka.Error(t.ErrorCode) == kafka.TopicAuthorizationFailed {
+			// This is also the answer when the topic is missing and only Create is denied.
+			return c.Leaders(ctx, topic, false)
+		}
 		if t.ErrorCode != 0 {
 			return nil, kafka.Error(t.ErrorCode)
 		}
