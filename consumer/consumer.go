@@ -39,7 +39,8 @@ const (
 type Options struct {
 	Group, Topic string
 	// Start is where a group with no committed offset begins: kafka.FirstOffset, kafka.LastOffset
-	// or a time in Unix milliseconds. Partitions that are added later are always read whole.
+	// or a time in Unix milliseconds. Partitions that are added later are always read whole, and
+	// so, under kafka.LastOffset, is a topic that is made later.
 	Start int64
 	// SessionTimeout is how long a silent member keeps its partitions; zero is 30 s.
 	SessionTimeout time.Duration
@@ -157,7 +158,7 @@ func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 			return err
 		}
 		memberID = joined.MemberID
-		g := c.newGeneration(joined, int(balancer.partitions.Swap(0)))
+		g := c.newGeneration(joined, balancer.take())
 		finished := make(chan error, 1)
 		joined.Start(func(member context.Context) {
 			err := g.run(ctx, member, connected, handle)
@@ -174,17 +175,35 @@ func (c *Consumer) takePart(ctx context.Context, handle Handler) error {
 	}
 }
 
-// countingBalancer deals the partitions out in turn and remembers how many there were, so the
-// group's leader can tell when more appear. kafka-go's watcher counts them again a moment after
-// the deal, and misses for good any that came between.
+// countingBalancer deals the partitions out in turn and remembers how many each topic had, so
+// the group's leader can tell when more appear. Only the leader can start a rebalance, so it also
+// counts the topics that other members read. kafka-go's watcher counts again a moment after the
+// deal, and misses for good any that came between.
 type countingBalancer struct {
 	kafka.RoundRobinGroupBalancer
-	partitions atomic.Int32
+	dealt atomic.Pointer[map[string]int]
 }
 
 func (b *countingBalancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
-	b.partitions.Store(int32(len(partitions)) + 1) // 0 is kept for a member that did not deal
+	dealt := map[string]int{}
+	for _, member := range members {
+		for _, topic := range member.Topics {
+			dealt[topic] = 0
+		}
+	}
+	for _, p := range partitions {
+		dealt[p.Topic]++
+	}
+	b.dealt.Store(&dealt)
 	return b.RoundRobinGroupBalancer.AssignGroups(members, partitions)
+}
+
+// take returns the counts of the last deal, or nil if another member made it.
+func (b *countingBalancer) take() map[string]int {
+	if dealt := b.dealt.Swap(nil); dealt != nil {
+		return *dealt
+	}
+	return nil
 }
 
 func (c *Consumer) report(err error) { c.problem.Store(&err) }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -85,8 +87,10 @@ type member struct {
 	held []*Batch
 }
 
-func (r rig) join(start int64, hold bool) *member {
-	m := &member{Consumer: New(r.cluster, Options{Group: "g", Topic: "posts", Start: start, Limit: func() (int, int) { return 1, 1 << 20 }})}
+func (r rig) join(start int64, hold bool) *member { return r.joinOn("posts", start, hold) }
+
+func (r rig) joinOn(topic string, start int64, hold bool) *member {
+	m := &member{Consumer: New(r.cluster, Options{Group: "g", Topic: topic, Start: start, Limit: func() (int, int) { return 1, 1 << 20 }})}
 	var ctx context.Context
 	ctx, m.abort = context.WithCancel(r.Context())
 	result := make(chan error, 1)
@@ -209,4 +213,28 @@ func TestATopicMadeAgainIsReadFromItsStart(t *testing.T) {
 	r.client.PurgeTopicsFromClient("posts")
 	r.write(0, time.Now(), "c")
 	r.expect(m, "a", "b", "c")
+}
+
+func TestLatestReadsAllOfATopicThatCameAfterTheStart(t *testing.T) {
+	r := newRig(t, 1)
+	r.must(r.broker.DeleteTopic("posts"))
+	m := r.join(kafka.LastOffset, false)
+	r.await("the topic to be missed", func() bool { return errors.Is(m.Ready(), kafka.UnknownTopicOrPartition) })
+	written := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.NotLeaderForPartition, Count: -1})
+	r.must(r.broker.CreateTopic("posts", 1, nil))
+	r.write(0, time.Now(), "a")
+	written.Remove()
+	r.expect(m, "a")
+}
+
+func TestNewPartitionsAreFoundWhenTheGroupReadsTwoTopics(t *testing.T) {
+	r := newRig(t, 1)
+	leader := r.joinOn("entities", kafka.FirstOffset, false)
+	r.await("the leader", func() bool { return leader.Ready() == nil })
+	m := r.join(kafka.FirstOffset, false)
+	r.await("the member", func() bool { return m.Ready() == nil })
+	added, err := kadm.NewClient(r.client).UpdatePartitions(t.Context(), 2, "posts")
+	r.must(errors.Join(err, added.Error()))
+	r.write(1, time.Now(), "a")
+	r.expect(m, "a")
 }

@@ -30,7 +30,7 @@ var errUncommitted = errors.New("the last commit failed, so the group will read 
 type generation struct {
 	*Consumer
 	joined     *kafka.Generation
-	dealt      int // partitions that this member dealt out, or -1 if another did
+	dealt      map[string]int // by topic, the partitions that this member dealt out; nil if another did
 	partitions []*partition
 	out        *semaphore.Weighted // the bytes of the batches that are out
 	stale      chan struct{}       // asks watch for fresh leaders
@@ -57,9 +57,9 @@ type partition struct {
 	backoff  cluster.Backoff
 }
 
-func (c *Consumer) newGeneration(joined *kafka.Generation, counted int) *generation {
+func (c *Consumer) newGeneration(joined *kafka.Generation, dealt map[string]int) *generation {
 	g := &generation{
-		Consumer: c, joined: joined, dealt: counted - 1, out: semaphore.NewWeighted(maxBytes),
+		Consumer: c, joined: joined, dealt: dealt, out: semaphore.NewWeighted(maxBytes),
 		stale: make(chan struct{}, 1), refreshed: make(chan struct{}, 1),
 	}
 	ids := []int{}
@@ -165,7 +165,7 @@ func (c *Consumer) commitAs(ctx context.Context, generation int, member string, 
 }
 
 // watch keeps the leaders and the log ends fresh. It returns, which ends the generation, when the
-// topic has gone or has partitions that nobody was dealt.
+// topic has gone or there are partitions that nobody was dealt.
 func (g *generation) watch(ctx context.Context) error {
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
@@ -174,11 +174,14 @@ func (g *generation) watch(ctx context.Context) error {
 		switch {
 		case errors.Is(err, kafka.UnknownTopicOrPartition):
 			return err
-		case err == nil && g.dealt >= 0 && len(leaders) > g.dealt:
-			g.log.Info("the topic has new partitions", zap.String("topic", g.Topic), zap.Int("partitions", len(leaders)))
-			return nil
 		case err == nil:
 			err = g.follow(ctx, leaders)
+			if g.outgrown(ctx, len(leaders)) {
+				return nil
+			}
+		}
+		if ctx.Err() != nil {
+			return nil // a request that a rebalance cut short is no reason to be unready
 		}
 		g.mu.Lock()
 		g.watchErr = err
@@ -190,6 +193,22 @@ func (g *generation) watch(ctx context.Context) error {
 		case <-g.stale:
 		}
 	}
+}
+
+// outgrown reports whether a topic that this member dealt has gained partitions. Its own has so many now.
+func (g *generation) outgrown(ctx context.Context, own int) bool {
+	for topic, dealt := range g.dealt {
+		now := own
+		if topic != g.Topic {
+			leaders, _ := g.cluster.Leaders(ctx, topic, false) // its own readers report a failure
+			now = len(leaders)
+		}
+		if now > dealt {
+			g.log.Info("the topic has new partitions", zap.String("topic", topic), zap.Int("partitions", now))
+			return true
+		}
+	}
+	return false
 }
 
 func (g *generation) follow(ctx context.Context, leaders []int32) (failure error) {

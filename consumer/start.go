@@ -16,6 +16,9 @@ import (
 // that crashed before its first commit would otherwise come back to a later "latest".
 func (c *Consumer) prepare(ctx context.Context) error {
 	if _, err := c.cluster.Leaders(ctx, c.Topic, false); err != nil {
+		if errors.Is(err, kafka.UnknownTopicOrPartition) && c.Start == kafka.LastOffset {
+			c.Start = kafka.FirstOffset // all that the topic will hold comes after this start
+		}
 		c.report(fmt.Errorf("topic %q: %w", c.Topic, err))
 	}
 	leaders, err := c.cluster.AwaitTopic(ctx, c.Topic, false)
