@@ -21,3 +21,4 @@ training:
   batch_tokens: 512
   epochs: 16
   patience: 0
+  calibrate: true
