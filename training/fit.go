@@ -78,8 +78,9 @@ func (f *fitFlags) run(ctx context.Context, stderr io.Writer) error {
 	began, checkpoint, checkpointed := time.Now(), f.out+".checkpoint", false
 	options := f.watch(stderr)
 	options.Checkpoint = func(m *tagger.Model) error {
-		checkpointed = true
-		return m.Save(checkpoint)
+		err := m.Save(checkpoint)
+		checkpointed = checkpointed || err == nil
+		return err
 	}
 	var result *fit.Result
 	err = atomicfile.Write(f.out, func(w io.Writer) error {
@@ -146,6 +147,7 @@ func (f *fitFlags) check() error {
 }
 
 func (f *fitFlags) read(stderr io.Writer) (data fit.Data, err error) {
+	data.Notes = stderr
 	for _, path := range f.train {
 		data.Train = append(data.Train, fit.File(path))
 	}

@@ -21,6 +21,19 @@ func TestFitAdaptsTheEmbeddedModelToANewType(t *testing.T) {
 	}
 }
 
+// Three posts, with names of one word only, cannot teach this: it has to come from the embedded model.
+func TestFitKeepsWhatTheEmbeddedModelKnowsUnderOtherNames(t *testing.T) {
+	posts := labelledFile(t, "Maria\tB-PERSON\nsang\tO\n\nrain\tO\nin\tO\nOslo\tB-GPE\n\nsued\tO\nby\tO\nNokia\tB-ORG\n\n")
+	out := filepath.Join(t.TempDir(), "mine.model")
+	if _, stderr, status := runScoring("fit", "--init", "default", "--set", "training.epochs=1", "--train", posts, "--dev", posts, "--out", out); status != 0 {
+		t.Fatalf("exit %d: %s", status, stderr)
+	}
+	const want = "Angela\tB-PERSON\nMerkel\tI-PERSON\nvisited\tO\nMicrosoft\tB-ORG\nin\tO\nNew\tB-GPE\nYork\tI-GPE"
+	if stdout, stderr, _ := runScoring("predict", "--model", out, labelledFile(t, want)); strings.TrimSpace(stdout) != want {
+		t.Errorf("predicted\n%s%s", stdout, stderr)
+	}
+}
+
 func TestFitRefusesAndKeepsTheOldModel(t *testing.T) {
 	posts, out := labelledFile(t, medicines), labelledFile(t, "an earlier model")
 	base := []string{"fit", "--train", posts, "--dev", posts, "--out", out}

@@ -35,7 +35,7 @@ func (m Measure) scorable(posts []corpus.Post) []corpus.Post {
 // kind returns the type that an entity is scored under, or "" if it is left out.
 func (m Measure) kind(name string) string {
 	if m.Coarse {
-		name = coarse(name)
+		name = Coarse(name)
 		if name == "" {
 			return ""
 		}
@@ -46,7 +46,8 @@ func (m Measure) kind(name string) string {
 	return name
 }
 
-func coarse(name string) string {
+// Coarse gives PER, LOC or ORG for a type that goes by any of their usual names, and "" for another.
+func Coarse(name string) string {
 	switch strings.ToLower(name) {
 	case "per", "person":
 		return "PER"

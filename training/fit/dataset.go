@@ -10,6 +10,7 @@ import (
 
 	"tweetner/preprocess"
 	"tweetner/training/corpus"
+	"tweetner/training/score"
 )
 
 // maxTags bounds a CRF's work, which grows with the square of the tags.
@@ -86,16 +87,19 @@ type dataset struct {
 	examples []example
 }
 
-func readDataset(ctx context.Context, sources []Source, how Posts) (*dataset, error) {
+func readDataset(ctx context.Context, data *Data, how Posts) (*dataset, error) {
 	var (
 		d     dataset
 		tags  interner
 		words preprocess.Tokens
 	)
-	for _, source := range sources {
+	for _, source := range data.Train {
+		mentions := 0
 		err := source.Scan(func(post corpus.Post) error {
 			if how.Retokenize {
+				labelled := len(score.Spans(post.Tags))
 				post = corpus.Retokenize(post)
+				mentions += max(labelled-len(score.Spans(post.Tags)), 0)
 			}
 			words.Reset()
 			words.AddWords(post.Words)
@@ -108,11 +112,15 @@ func readDataset(ctx context.Context, sources []Source, how Posts) (*dataset, er
 		if err != nil {
 			return nil, err
 		}
+		if mentions > 0 {
+			data.note("%s: %d labelled @mentions are learned as O; set posts.retokenize=false to keep them", source.Name, mentions)
+		}
 	}
 	if !slices.ContainsFunc(d.examples, func(e example) bool { return !e.empty }) {
 		return nil, errors.New("the training posts hold no entity, so there is nothing to learn")
 	}
-	d.sortTags(tags.texts)
+	// A model that knows names of several words keeps them whole, though these posts may show none.
+	d.sortTags(tags.texts, data.Init != nil && slices.ContainsFunc(data.Init.Tags, func(tag string) bool { return tag[0] == 'I' }))
 	d.counts = make([]int, len(d.forms.texts))
 	for _, t := range d.tokens {
 		d.counts[t.form]++
@@ -153,14 +161,18 @@ func (d *dataset) add(post corpus.Post, words []preprocess.Token, tagID func(str
 }
 
 // sortTags renumbers the tags as O, then each type's B and I, whatever order the posts came in.
-func (d *dataset) sortTags(met []string) {
+// Every type gets a B, and with inside an I.
+func (d *dataset) sortTags(met []string, inside bool) {
 	d.tags = slices.Clone(met)
 	for _, tag := range met {
-		if begin := "B" + tag[1:]; tag != "O" && !slices.Contains(d.tags, begin) {
-			d.tags = append(d.tags, begin)
+		if tag != "O" {
+			if d.tags = append(d.tags, "B"+tag[1:]); inside {
+				d.tags = append(d.tags, "I"+tag[1:])
+			}
 		}
 	}
 	slices.SortFunc(d.tags, func(a, b string) int { return cmp.Or(cmp.Compare(a[1:], b[1:]), cmp.Compare(a, b)) })
+	d.tags = slices.Compact(d.tags)
 	place := make([]int16, len(met))
 	for i, tag := range met {
 		place[i] = int16(slices.Index(d.tags, tag))

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,16 +21,19 @@ type devSets struct {
 	longest int // post, in tokens
 }
 
-func readDev(ctx context.Context, sources []Source, how Posts, tags []string) (*devSets, error) {
+func readDev(ctx context.Context, data *Data, how Posts, tags []string) (*devSets, error) {
 	d := &devSets{}
-	for _, source := range sources {
+	for _, source := range data.Dev {
 		var posts []corpus.Post
 		if err := source.Scan(func(p corpus.Post) error { posts = append(posts, p); return nil }); err != nil {
 			return nil, err
 		}
-		measure, err := measureFor(posts, how, tags)
+		measure, foreign, err := measureFor(posts, how, tags)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source.Name, err)
+		}
+		if len(foreign) > 0 {
+			data.note("%s: the training posts have no %s, so every one counts as missed", source.Name, strings.Join(foreign, " or "))
 		}
 		set := eval.NewSet(posts, measure)
 		if _, err := set.Score(ctx, d); err != nil {
@@ -40,30 +44,36 @@ func readDev(ctx context.Context, sources []Source, how Posts, tags []string) (*
 	return d, nil
 }
 
-// measureFor scores a dev set on its own types. One that has none of the
-// model's, but only person, location and organisation, is scored on those three.
-func measureFor(posts []corpus.Post, how Posts, tags []string) (eval.Measure, error) {
-	measure := eval.Measure{RunningText: how.Retokenize, Untyped: how.Untyped}
-	var foreign []string
+// measureFor scores a dev set on its own types, and lists those that the model lacks. A set that has
+// none of the model's, but only person, location and organisation, is scored on those three.
+func measureFor(posts []corpus.Post, how Posts, tags []string) (measure eval.Measure, foreign []string, err error) {
+	measure = eval.Measure{RunningText: how.Retokenize, Untyped: how.Untyped}
+	shared := false
 	for _, post := range posts {
+		if how.Retokenize {
+			post = corpus.Retokenize(post)
+		}
 		for _, tag := range post.Tags {
 			switch tag = how.tag(tag); {
 			case tag[0] != 'B':
 			case slices.Contains(tags, tag):
-				return measure, nil
+				shared = true
 			case !slices.Contains(foreign, tag[2:]):
 				foreign = append(foreign, tag[2:])
 			}
 		}
 	}
-	if len(foreign) == 0 {
-		return measure, fmt.Errorf("the dev posts hold no entity, so they cannot choose a model")
-	}
-	if slices.ContainsFunc(foreign, func(name string) bool { return name != "PER" && name != "LOC" && name != "ORG" }) {
-		return measure, fmt.Errorf("the dev posts' types (%s) are not in the training posts", strings.Join(foreign, ", "))
+	switch {
+	case shared:
+		return measure, foreign, nil
+	case len(foreign) == 0:
+		return measure, nil, errors.New("the dev posts hold no entity, mentions aside, so they cannot choose a model; move some labelled posts there")
+	case slices.ContainsFunc(foreign, func(name string) bool { return name != "PER" && name != "LOC" && name != "ORG" }),
+		!slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(foreign, coarseKind(tag)) }):
+		return measure, nil, fmt.Errorf("the dev posts' types (%s) are not in the training posts", strings.Join(foreign, ", "))
 	}
 	measure.Coarse = true
-	return measure, nil
+	return measure, nil, nil
 }
 
 // Tag finds no entity. It notes the longest post, as a set tokenises it.
@@ -129,8 +139,9 @@ func (d *devSets) shiftOutside(ctx context.Context, l *learner, bias *float32) (
 
 // fitCalibration is Platt scaling: a logistic regression on the confidence's
 // logit, with a prior that holds it near the identity when guesses are few.
+// The slope stays positive, or chance could rank the surest entities last.
 func fitCalibration(guesses []score.Guess) postproc.Calibration {
-	const prior = 2.0
+	const prior, leastSlope = 2.0, 0.1
 	slope, bias := 1.0, 0.0
 	// p(1-p) is at most 1/4. Newton's method with that bound for its curvature cannot overshoot.
 	ss, sb, bb := prior, 0.0, prior
@@ -148,8 +159,8 @@ func fitCalibration(guesses []score.Guess) postproc.Calibration {
 			}
 			dSlope, dBias = dSlope+miss*x, dBias+miss
 		}
-		det := ss*bb - sb*sb
-		slope, bias = slope-(bb*dSlope-sb*dBias)/det, bias-(ss*dBias-sb*dSlope)/det
+		step := min((bb*dSlope-sb*dBias)/(ss*bb-sb*sb), slope-leastSlope)
+		slope, bias = slope-step, bias-(dBias-sb*step)/bb
 	}
 	return postproc.Calibration{Slope: float32(slope), Bias: float32(bias)}
 }

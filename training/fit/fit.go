@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -21,9 +22,6 @@ import (
 	"tweetner/training/eval"
 )
 
-// checkpointEvery is the least time between checkpoints.
-const checkpointEvery = time.Minute
-
 // Data is what a model is made from. Fit changes none of it, so runs may share it.
 type Data struct {
 	Train, Dev []Source
@@ -32,6 +30,13 @@ type Data struct {
 	Names      []Names             // optional
 	UPOS       *tagger.Model       // for a recipe with network.upos_dim: the part-of-speech tagger
 	Init       *tagger.Model       // optional: the model to train further
+	Notes      io.Writer           // optional: gets a line for labels that cannot be used as they are
+}
+
+func (d *Data) note(format string, args ...any) {
+	if d.Notes != nil {
+		fmt.Fprintf(d.Notes, format+"\n", args...)
+	}
 }
 
 // Options are the ways to watch a run. Each may be nil.
@@ -67,6 +72,8 @@ type run struct {
 	augmenter *augmenter
 	optimiser *optimiser
 	rng       *rand.Rand
+
+	checkpointEvery time.Duration // at least
 }
 
 // Fit trains a model and returns that of the epoch which scored best on the dev posts.
@@ -101,11 +108,11 @@ func prepare(ctx context.Context, recipe *Recipe, data *Data) (r *run, err error
 	if len(data.Dev) == 0 {
 		return nil, errors.New("training needs dev posts to choose its best epoch")
 	}
-	r = &run{Training: recipe.Training, rng: rand.New(rand.NewPCG(recipe.Seed, 0))}
-	if r.data, err = readDataset(ctx, data.Train, recipe.Posts); err != nil {
+	r = &run{Training: recipe.Training, rng: rand.New(rand.NewPCG(recipe.Seed, 0)), checkpointEvery: time.Minute}
+	if r.data, err = readDataset(ctx, data, recipe.Posts); err != nil {
 		return nil, err
 	}
-	if r.dev, err = readDev(ctx, data.Dev, recipe.Posts, r.data.tags); err != nil {
+	if r.dev, err = readDev(ctx, data, recipe.Posts, r.data.tags); err != nil {
 		return nil, err
 	}
 	if recipe.Posts.MergeBI {
@@ -139,7 +146,7 @@ func (r *run) batchTokens() int {
 // train leaves the best epoch's weights in the learner.
 func (r *run) train(ctx context.Context, result *Result) error {
 	live, best := r.learner.weights(), math.Inf(-1)
-	kept, saved := make([][]float32, len(live)), time.Now()
+	kept, savedEpoch, saved := make([][]float32, len(live)), 0, time.Now()
 	for number := 1; number <= r.Epochs && (r.Patience == 0 || number-result.Chosen <= r.Patience); number++ {
 		epoch, err := r.epoch(ctx, number)
 		if err != nil {
@@ -159,11 +166,11 @@ func (r *run) train(ctx context.Context, result *Result) error {
 		if result.Epochs = append(result.Epochs, epoch); r.Epoch != nil {
 			r.Epoch(epoch)
 		}
-		if r.Checkpoint != nil && result.Chosen == number && number < r.Epochs && time.Since(saved) >= checkpointEvery {
-			if err := r.checkpoint(ctx); err != nil {
+		if r.Checkpoint != nil && result.Chosen != savedEpoch && number < r.Epochs && time.Since(saved) >= r.checkpointEvery {
+			if err := r.checkpoint(ctx, live, kept); err != nil {
 				return err
 			}
-			saved = time.Now()
+			savedEpoch, saved = result.Chosen, time.Now()
 		}
 	}
 	for i, weights := range live {
@@ -172,8 +179,18 @@ func (r *run) train(ctx context.Context, result *Result) error {
 	return nil
 }
 
-func (r *run) checkpoint(ctx context.Context) error {
+// checkpoint hands on the model of the kept weights, which may be an earlier epoch's.
+func (r *run) checkpoint(ctx context.Context, live, kept [][]float32) error {
+	exchange := func() {
+		for i, weights := range live {
+			for j := range weights {
+				weights[j], kept[i][j] = kept[i][j], weights[j]
+			}
+		}
+	}
+	exchange()
 	model, err := r.learner.export(ctx, r.data)
+	exchange()
 	if err != nil {
 		return err
 	}

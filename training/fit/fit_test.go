@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -233,15 +234,75 @@ func TestCalibrationFindsTheTrueOdds(t *testing.T) {
 	}
 }
 
+func TestCalibrationKeepsTheOrder(t *testing.T) {
+	contrary := slices.Repeat([]score.Guess{{Confidence: 0.999}, {Confidence: 0.6, Right: true}}, 20)
+	got := fitCalibration(contrary)
+	if sure, unsure := got.Apply(0.999), got.Apply(0.6); sure <= unsure || math.Abs(float64(sure+unsure)-1) > 0.1 {
+		t.Errorf("0.999 became %.2f and 0.6 became %.2f, where half were right", sure, unsure)
+	}
+}
+
+// The dev posts contradict the training posts, so the best epoch is over before the first checkpoint is due.
+func TestCheckpointHoldsTheBestEpochAndLeavesTheRunAlone(t *testing.T) {
+	data := inventData("person", "place")
+	data.Dev = []Source{Memory("contrary", invent(2, 50, "place", "person"))}
+	recipe := smallRecipe(t, "default", map[string]any{
+		"training.epochs": 50, "training.patience": 2, "training.calibrate": false, "training.rate": 0.002, "training.schedule": "constant",
+	})
+	want := mustFit(t, recipe, data)
+
+	r, err := prepare(t.Context(), recipe, &data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Epoch = func(e Epoch) {
+		if e.Number > want.Chosen {
+			r.checkpointEvery = 0
+		}
+	}
+	var saved [][]byte
+	r.Checkpoint = func(m *tagger.Model) error { saved = append(saved, encoded(t, m)); return nil }
+	var got Result
+	if err := r.train(t.Context(), &got); err != nil {
+		t.Fatal(err)
+	}
+	if len(saved) != 1 || !bytes.Equal(saved[0], encoded(t, want.Model)) {
+		t.Errorf("got %d checkpoints; want one, with the model of epoch %d", len(saved), want.Chosen)
+	}
+	if last := len(want.Epochs) - 1; len(got.Epochs) != last+1 || got.Epochs[last].Loss != want.Epochs[last].Loss {
+		t.Error("a checkpoint changed the epochs after it")
+	}
+}
+
+func labelledMention() Source {
+	return Memory("mention.conll", []corpus.Post{{Words: []string{"met", "@karo"}, Tags: []string{"O", "B-person"}}})
+}
+
+func TestFitNotesLabelsThatItCannotUse(t *testing.T) {
+	var notes strings.Builder
+	data := inventData("person")
+	data.Train, data.Dev, data.Notes = append(data.Train, labelledMention()), inventData("person", "Place").Dev, &notes
+	if _, err := prepare(t.Context(), smallRecipe(t, "default", nil), &data); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"mention.conll: 1 labelled @mentions", "dev: the training posts have no Place"} {
+		if !strings.Contains(notes.String(), want) {
+			t.Errorf("the notes lack %q:\n%s", want, &notes)
+		}
+	}
+}
+
 func TestFitNamesWhatItCannotUse(t *testing.T) {
 	plain := []Source{Memory("plain.conll", []corpus.Post{{Words: []string{"hello"}, Tags: []string{"O"}}})}
 	for want, spoil := range map[string]func(*Recipe, *Data){
-		"training posts hold no entity":    func(_ *Recipe, d *Data) { d.Train = plain },
-		"plain.conll: the dev posts hold":  func(_ *Recipe, d *Data) { d.Dev = plain },
-		"(thing) are not in the training":  func(_ *Recipe, d *Data) { d.Dev = inventData("thing").Dev },
-		`a name list for "thing"`:          func(_ *Recipe, d *Data) { d.Names = []Names{{Type: "thing"}} },
-		"needs --vectors":                  func(r *Recipe, _ *Data) { *r = *smallRecipe(t, "godin2015", nil) },
-		"diverged in epoch 1; lower train": func(r *Recipe, _ *Data) { r.Training.Optimiser, r.Training.Rate = "sgd", 100 },
+		"training posts hold no entity":     func(_ *Recipe, d *Data) { d.Train = plain },
+		"plain.conll: the dev posts hold":   func(_ *Recipe, d *Data) { d.Dev = plain },
+		"(thing) are not in the training":   func(_ *Recipe, d *Data) { d.Dev = inventData("thing").Dev },
+		"(PER) are not in the training":     func(_ *Recipe, d *Data) { d.Train, d.Dev = inventData("drug").Train, inventData("PER").Dev },
+		"mention.conll: the dev posts hold": func(_ *Recipe, d *Data) { d.Dev = []Source{labelledMention()} },
+		`a name list for "thing"`:           func(_ *Recipe, d *Data) { d.Names = []Names{{Type: "thing"}} },
+		"needs --vectors":                   func(r *Recipe, _ *Data) { *r = *smallRecipe(t, "godin2015", nil) },
+		"diverged in epoch 1; lower train":  func(r *Recipe, _ *Data) { r.Training.Optimiser, r.Training.Rate = "sgd", 100 },
 	} {
 		recipe, data := smallRecipe(t, "default", nil), inventData("person")
 		spoil(recipe, &data)

@@ -4,8 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"tweetner/tagger"
+	"tweetner/training/eval"
 	"tweetner/training/fit/graph"
 )
 
@@ -61,23 +63,43 @@ func inheritWindows(first *tagger.Model, tags []string, dropout float64) *window
 	return w
 }
 
-// inheritColumns rewrites rows that have a value for each old tag. A tag that
-// is new takes the mean of the old B tags, or of the old I tags, so it starts
-// out knowing where a name is.
-func inheritColumns(values []float32, old, tags []string) (rewritten []float32) {
-	for row := range slices.Chunk(values, len(old)) {
-		for _, tag := range tags {
-			var sum, n float32
-			for i, like := range old {
-				if like == tag || like[0] == tag[0] && !slices.Contains(old, tag) {
-					sum, n = sum+row[i], n+1
-				}
+// inheritColumns rewrites rows that have a value for each old tag. A tag takes the mean of its ancestors.
+func inheritColumns(values []float32, old, tags []string) []float32 {
+	rewritten := make([]float32, len(values)/len(old)*len(tags))
+	for column, tag := range tags {
+		from := ancestors(tag, old)
+		for row := range len(values) / len(old) {
+			for _, i := range from {
+				rewritten[row*len(tags)+column] += values[row*len(old)+i] / float32(len(from))
 			}
-			rewritten = append(rewritten, sum/max(n, 1))
 		}
 	}
 	return rewritten
 }
+
+// ancestors returns the old tags that are most like a tag: itself, in any case, or else its kind under other names,
+// as B-location for B-GPE. A new type gets all the B tags, or all the I tags, so it starts out knowing where a name is.
+func ancestors(tag string, old []string) (found []int) {
+	for _, alike := range []func(string) bool{
+		func(like string) bool { return like == tag },
+		func(like string) bool { return strings.EqualFold(like, tag) },
+		func(like string) bool { return coarseKind(tag) != "" && coarseKind(like) == coarseKind(tag) },
+		func(string) bool { return true },
+	} {
+		for i, like := range old {
+			if like[0] == tag[0] && alike(like) {
+				found = append(found, i)
+			}
+		}
+		if found != nil {
+			break
+		}
+	}
+	return found
+}
+
+// coarseKind is PER, LOC, ORG or "" for a tag.
+func coarseKind(tag string) string { return eval.Coarse(tag[min(2, len(tag)):]) }
 
 func (w *windows) build(g *graph.Graph, x *graph.Node) *graph.Node {
 	for i := range w.layers {
