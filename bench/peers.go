@@ -58,7 +58,9 @@ func (b *bench) peer(interpreter, script string, args ...string) ([]peerRun, err
 		return nil, err
 	}
 	log.Print(script, " ", strings.Join(args, " "))
-	argv := append([]string{python, filepath.Join("bench", "peers", script), strconv.Itoa(b.runs)}, args...)
+	// glibc would otherwise return each large temporary array to the system, and fault it in again.
+	const keepMemory = "GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824"
+	argv := append([]string{"env", keepMemory, python, filepath.Join("bench", "peers", script), strconv.Itoa(b.runs)}, args...)
 	out, err := b.output(onCores(1, argv...)...)
 	if err != nil {
 		return nil, err

@@ -67,22 +67,26 @@ func (b *bench) drain(row, topic string, n int) error {
 	return err
 }
 
-// http is each endpoint of an otherwise idle service.
+// http is each endpoint of an otherwise idle service, beside spaCy with no server around it.
 func (b *bench) http() error {
+	const bulk = "`POST /v1/tag`, 1,000 posts, two clients"
 	topic, err := b.topic()
 	if err != nil {
 		return err
 	}
 	_, err = b.serve(topic, func(p *process, _ string) error {
 		return b.repeat(
-			func() error { return b.call(p, "`POST /v1/tag`, 1,000 posts, two clients", "/v1/tag", 1000, 200, 2) },
+			func() error { return b.call(p, bulk, "/v1/tag", 1000, 200, 2) },
 			func() error { return b.call(p, "`POST /v1/tag`, one post", "/v1/tag", 1, 5000, 1) },
 			func() error { return b.call(p, "`GET /metrics`", "/metrics", 0, 200, 1) },
 			func() error { return b.call(p, "`GET /healthz`", "/healthz", 0, 200, 1) },
 			func() error { return b.call(p, "`GET /readyz`", "/readyz", 0, 200, 1) },
 		)
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return b.besideSpacy(bulk)
 }
 
 // call makes some requests, each client one at a time.

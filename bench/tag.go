@@ -34,7 +34,9 @@ func (b *bench) tag() error {
 		{"`tag`, portable Go", 2, streamPosts / 20, "cpu.avx2=off"},
 	}
 	var measurements []func() error
+	var rows []string
 	for _, o := range ours {
+		rows = append(rows, o.name)
 		n := b.size(o.posts)
 		file, err := b.lines(o.godebug+"posts.txt", n, b.post)
 		if err != nil {
@@ -49,6 +51,15 @@ func (b *bench) tag() error {
 	if err := b.repeat(measurements...); err != nil {
 		return err
 	}
+	if err := b.besideSpacy(rows...); err != nil {
+		return err
+	}
+	b.table.compare(postsPerSec, "Times one core", ours[1].name, tagAllCores)
+	return nil
+}
+
+// besideSpacy adds a row for each spaCy model, and compares the given rows with the smaller.
+func (b *bench) besideSpacy(rows ...string) error {
 	file, err := b.lines("spacy.txt", b.size(spacyPosts)*(b.runs+1), b.post)
 	if err != nil {
 		return err
@@ -58,10 +69,7 @@ func (b *bench) tag() error {
 			return err
 		}
 	}
-	for _, o := range ours {
-		b.table.compare(postsPerCPU, "Times spaCy `sm`", spacySmall, o.name)
-	}
-	b.table.compare(postsPerSec, "Times one core", ours[1].name, tagAllCores)
+	b.table.compare(postsPerCPU, "Times spaCy `sm`", spacySmall, rows...)
 	return nil
 }
 

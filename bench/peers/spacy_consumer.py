@@ -5,11 +5,10 @@ Like the service, it commits a batch only once all in-sync replicas have its eve
 
 import json
 import sys
-from functools import partial
 
 import confluent_kafka
 import timing
-from spacy_tag import BATCH_SIZES, load
+from spacy_tag import BATCH_SIZES, load, settings
 
 
 def read(message: confluent_kafka.Message, payload: str) -> tuple[str, str]:
@@ -46,7 +45,7 @@ def main() -> None:
             done += len(posts)
         return done
 
-    timing.report(f"confluent-kafka {confluent_kafka.__version__}", {f"batches of {size}": partial(serve, size) for size in BATCH_SIZES})
+    timing.report(f"confluent-kafka {confluent_kafka.__version__}", settings(nlp, serve))
     consumer.close()
 
 

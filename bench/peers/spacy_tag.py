@@ -1,18 +1,32 @@
 """Time spaCy's entity recogniser alone: spacy_tag.py RUNS MODEL POSTS."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import spacy
 import timing
 from spacy.language import Language
 
-BATCH_SIZES = (32, 128, 512)
+BATCH_SIZES = (128, 512)
 
 
 def load(model: str) -> Language:
     # The recogniser has an encoder of its own, so nothing else is needed.
     return spacy.load(model, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"])
+
+
+def settings(nlp: Language, work: Callable[[int, int], int]) -> dict[str, timing.Work]:
+    """Offer work(batch size, run) with each matrix library: NumPy's can be far faster than BLIS, the default."""
+    layers = list(nlp.get_pipe("ner").model.walk())
+
+    def using(blis: bool, batch_size: int, run: int) -> int:
+        for layer in layers:
+            layer.ops.use_blis = blis
+        return work(batch_size, run)
+
+    libraries = {"BLIS": True, "NumPy's BLAS": False}
+    return {f"{name}, batches of {size}": partial(using, blis, size) for name, blis in libraries.items() for size in BATCH_SIZES}
 
 
 def main() -> None:
@@ -22,7 +36,7 @@ def main() -> None:
     def tag(batch_size: int, run: int) -> int:
         return len([doc.ents for doc in nlp.pipe(posts[run], batch_size=batch_size)])
 
-    timing.report(f"version {spacy.__version__}", {f"batches of {size}": partial(tag, size) for size in BATCH_SIZES})
+    timing.report(f"version {spacy.__version__}", settings(nlp, tag))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What every peer's script does: choose its best setting, then time some runs and print a JSON line for each."""
 
+import gc
 import json
 import sys
 import time
@@ -33,6 +34,7 @@ def report(name: str, settings: Mapping[str, Work]) -> None:
         return trial["Count"] / trial["CPU"]
 
     speed(next(iter(settings)))  # warms the caches, so that the first setting is not at a disadvantage
+    gc.freeze()  # so that no run pays for a collection that walks the loaded model
     best = max(settings, key=speed) if len(settings) > 1 else next(iter(settings))
     for run in range(1, runs() + 1):
         print(json.dumps({"Name": name, "Setting": best, **measure(settings[best], run)}))
