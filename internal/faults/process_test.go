@@ -29,13 +29,13 @@ func TestKillAtRandomMoments(t *testing.T) {
 	s.finish()
 }
 
-// killWithWritesPending crashes a replica at the worst moment: it has tagged posts whose events the
-// broker has not taken.
-func killWithWritesPending(s *stage) {
+// killWithWritesPending crashes a replica at the worst moment: it has tagged posts whose events or
+// dead letters the topic has not taken.
+func killWithWritesPending(s *stage, topic string) {
 	s.load()
 	r := s.start(quickSession)
 	s.flowing()
-	allow := s.kafka.refuseWrites(s, s.out)
+	allow := s.kafka.refuseWrites(s, topic)
 	r.awaitMetric("tweetner_write_failures_total", 5*partitions) // over a second, so several commits' worth
 	r.kill()
 	allow()
@@ -43,16 +43,22 @@ func killWithWritesPending(s *stage) {
 	s.start()
 }
 
-func TestKillWithWritesPending(t *testing.T) {
+func TestKillWithEventsPending(t *testing.T) {
 	s := newStage(t)
-	killWithWritesPending(s)
+	killWithWritesPending(s, s.out)
+	s.finish()
+}
+
+func TestKillWithDeadLettersPending(t *testing.T) {
+	s := newStage(t)
+	killWithWritesPending(s, s.dlq)
 	s.finish()
 }
 
 func TestTheSuiteCatchesACommitBeforeTheAcknowledgement(t *testing.T) {
 	s := newStage(t)
 	s.binary, s.env = get(t, suite.rigged), []string{"TWEETNER_TEST_COMMIT_EARLY=1"}
-	killWithWritesPending(s)
+	killWithWritesPending(s, s.out)
 	f := s.settle()
 	if len(f.problems[lost]) == 0 {
 		t.Error("a build that commits before the acknowledgement passed the audit")

@@ -165,10 +165,14 @@ func TestRedisFails(t *testing.T) {
 			c.evict(s)
 			r.awaitMetric("tweetner_redis_misses_total", scaled(200.0, 20_000))
 		},
-		"slow": func(_ *stage, c *cache, _ *replica) {
-			for _, d := range scaled([]time.Duration{300, 3000}, []time.Duration{300, 3000, 300, 15_000, 40_000}) {
+		"slow": func(s *stage, c *cache, r *replica) {
+			for _, d := range scaled([]time.Duration{300}, []time.Duration{300, 3000, 300, 15_000, 40_000}) {
 				c.pause(d * time.Millisecond)
 			}
+			await(s.T, "a read to time out", func() bool {
+				c.pause(6 * time.Second)
+				return r.metric("tweetner_redis_errors_total") > 0
+			})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
