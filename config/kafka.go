@@ -30,14 +30,20 @@ type Kafka struct {
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
+// isAddress reports whether text is host:port, with a port from 0 to 65535.
+func isAddress(text string) bool {
+	_, port, _ := net.SplitHostPort(text)
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil
+}
+
 // Validate refuses addresses and topics that cannot work, and credentials that are half given.
 func (k Kafka) Validate() error {
 	if len(k.Brokers) == 0 {
 		return errors.New("brokers is empty; name at least one host:port")
 	}
 	for i, broker := range k.Brokers {
-		_, port, _ := net.SplitHostPort(broker)
-		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		if !isAddress(broker) {
 			// The address is not repeated: someone who writes a URL may have put a password in it.
 			return fmt.Errorf("brokers: entry %d is not host:port, such as localhost:9092", i+1)
 		}

@@ -71,7 +71,7 @@ func (l *Loader) loadFile(path string, settings []setting) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		root := document.Content[0]
-		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
+		if empty := root.Kind == yaml.ScalarNode && root.Tag == "!!null"; !empty && root.Kind != yaml.MappingNode {
 			return fmt.Errorf("%s:%d: expected lines of the form `key: value`", path, root.Line)
 		}
 		for pair := range slices.Chunk(root.Content, 2) {
@@ -99,11 +99,15 @@ func (l *Loader) loadKey(key string, value *yaml.Node, settings []setting, seen 
 		return nil
 	}
 	var text string
-	var items []string
-	if s.list() && value.Decode(&items) == nil {
+	if value.Decode(&text) != nil {
+		if !s.list() {
+			return fmt.Errorf("%s takes a single value", key)
+		}
+		var items []string
+		if value.Decode(&items) != nil {
+			return fmt.Errorf("%s takes a list of plain values, such as [a, b]", key)
+		}
 		text = strings.Join(items, ",")
-	} else if value.Decode(&text) != nil {
-		return fmt.Errorf("%s takes a single value", key)
 	}
 	if err := l.apply(s, text); err != nil {
 		return fmt.Errorf("%s: %w", key, err)

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
 	"time"
 )
 
@@ -21,7 +20,7 @@ func (s Service) Validate() error {
 	if s.Group == "" {
 		return errors.New("group is empty; name the consumer group")
 	}
-	if _, _, err := net.SplitHostPort(s.HTTP); err != nil && s.HTTP != "off" {
+	if s.HTTP != "off" && !isAddress(s.HTTP) {
 		return fmt.Errorf("http: %q is neither host:port, such as 127.0.0.1:8080, nor off", s.HTTP)
 	}
 	_, err := s.StartAt()

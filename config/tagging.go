@@ -11,7 +11,7 @@ type Model struct {
 	Path          string        `name:"model" default:"default" help:"a model file, a directory with an ONNX transformer, or default for the embedded one"`
 	Device        string        `name:"device" default:"auto" oneof:"auto,cpu,gpu" help:"where the network runs"`
 	DeviceTimeout time.Duration `name:"device-timeout" default:"20s" min:"1ms" help:"how long the GPU may take over a batch before it counts as dead"`
-	Workers       int           `name:"workers" min:"0" max:"1024" help:"batches tagged at once; 0 is one for each core, or two when rows come from Redis"`
+	Workers       int           `name:"workers" min:"0" max:"1024" help:"batches tagged at once; 0 is one a core, or two a core when rows come from Redis"`
 	BatchTokens   int           `name:"batch-tokens" min:"0" max:"1048576" help:"tokens in a micro-batch; 0 suits the device"`
 	OnnxRuntime   string        `name:"onnxruntime" help:"the ONNX Runtime library FILE, if it is not on the library path"`
 }
