@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -26,8 +27,8 @@ func newTag() *cobra.Command {
 
 A file holds a post a line, as plain text or JSON, or is a JSON array, or a .csv
 or .tsv with a text column; it may be gzipped. With no FILE, or with -, tag reads
-stdin. A record that cannot be read is named on stderr, the rest are tagged, and
-the exit status is 1.`,
+stdin. A record or file that cannot be read is named on stderr, the rest are
+tagged, and the exit status is 1.`,
 		Example: `  echo "Lena Okafor lands in Lisbon" | tweetner tag
   tweetner tag posts.jsonl.gz --emit entities --min-confidence 0.8 > events.jsonl
   tweetner tag export.csv --text-path body --id-path key`,
@@ -72,18 +73,21 @@ func (t *fileTagger) tagAll(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
+	var failures []error
 	for _, path := range paths {
-		if err := t.tag(ctx, path); err != nil {
-			return err
+		err := t.tag(ctx, path)
+		if err != nil && (ctx.Err() != nil || !errors.As(err, new(pipeline.ReadError))) {
+			return errors.Join(append(failures, err)...)
 		}
+		failures = append(failures, err)
 	}
 	if t.otherLanguage > 0 {
 		fmt.Fprintf(t.stderr, "tweetner: posts skipped for their language: %d; --languages any tags them\n", t.otherLanguage)
 	}
 	if t.rejected > 0 {
-		return fmt.Errorf("records rejected: %d", t.rejected)
+		failures = append(failures, fmt.Errorf("records rejected: %d", t.rejected))
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func (t *fileTagger) tag(ctx context.Context, path string) error {
@@ -92,7 +96,7 @@ func (t *fileTagger) tag(ctx context.Context, path string) error {
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
-			return err
+			return pipeline.ReadError{Err: err}
 		}
 		defer f.Close()
 		file.Name, file.Reader = path, f

@@ -141,3 +141,16 @@ func TestTagNamesWhatItCannotOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestTagGoesOnAfterAFileThatItCannotRead(t *testing.T) {
+	folder := t.TempDir()
+	stdout, stderr, status := runTag("one\n{\"text\":\n", "missing.txt", folder, "-")
+	if status != 1 || !strings.Contains(stdout, `"post_id":"stdin:1"`) {
+		t.Errorf("status %d: %s%s", status, stdout, stderr)
+	}
+	for _, want := range []string{"missing.txt", folder, "records rejected: 1"} {
+		if !strings.Contains(stderr, want) {
+			t.Errorf("stderr lacks %q: %s", want, stderr)
+		}
+	}
+}

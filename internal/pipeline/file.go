@@ -46,15 +46,16 @@ func (p *Pipeline) TagFile(ctx context.Context, f File, deliver func(*Batch) err
 		return err
 	}
 	if readErr != nil {
-		return ReadError{readErr}
+		return ReadError{Err: readErr}
 	}
 	return nil
 }
 
 // ReadError is a fault in a file itself, as against one in the model or in delivery.
-type ReadError struct{ error }
+type ReadError struct{ Err error }
 
-func (e ReadError) Unwrap() error { return e.error }
+func (e ReadError) Error() string { return e.Err.Error() }
+func (e ReadError) Unwrap() error { return e.Err }
 
 // TagText tags one post of plain text, whatever format the pipeline reads.
 func (p *Pipeline) TagText(ctx context.Context, name string, text []byte) (*Batch, error) {
