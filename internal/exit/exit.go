@@ -42,6 +42,9 @@ func Run(root *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
+	if ctx.Err() != nil && err.Error() == context.Canceled.Error() {
+		err = context.Cause(ctx) // which names the signal
+	}
 	root.PrintErrf("%s: %v\n", root.Name(), err)
 	if !started {
 		root.PrintErrf("See '%s --help'.\n", cmd.CommandPath())
