@@ -46,11 +46,12 @@ func NewLookup(m *Model, store *embeddings.Store) *Lookup {
 	return &Lookup{model: m, store: store, hotRows: int32(len(store.Hot()) / m.Table.Dim), fetched: map[int32]int32{}}
 }
 
-// Batch returns the tokens' rows, valid until the next call. Rows that are not
-// hot are fetched from the store at once, each only once.
+// Batch returns the tokens' rows, valid until the next call whatever becomes of
+// tokens. Rows that are not hot are fetched from the store at once, each only once.
 func (l *Lookup) Batch(ctx context.Context, tokens *preprocess.Tokens) (*Batch, error) {
 	b, dim := &l.batch, l.model.Table.Dim
-	b.Bounds, b.Rows = tokens.Bounds, resize(b.Rows, len(tokens.Tokens))
+	// The bounds are copied because a GPU call that was given up on may read them after tokens is reused.
+	b.Bounds, b.Rows = append(b.Bounds[:0], tokens.Bounds...), resize(b.Rows, len(tokens.Tokens))
 	l.fetch, l.sums, l.features, l.unknown = l.fetch[:0], l.sums[:0], l.features[:0], 0
 	clear(l.fetched)
 	for first := 0; first < len(b.Rows); first += stretch {

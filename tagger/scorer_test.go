@@ -73,6 +73,18 @@ func TestLookupGivesTheSameRowsFromEverySource(t *testing.T) {
 	}
 }
 
+func TestABatchOutlivesItsTokens(t *testing.T) {
+	m, tokens := sampleModel(7), mixedTokens()
+	store := must(embeddings.NewStore(t.Context(), m.Table, embeddings.StoreOptions{}))
+	defer store.Close()
+	b, want := must(tagger.NewLookup(m, store).Batch(t.Context(), tokens)), slices.Clone(tokens.Bounds)
+	tokens.Reset()
+	tokens.AddText("in")
+	if !slices.Equal(b.Bounds, want) {
+		t.Errorf("bounds %v, want %v", b.Bounds, want)
+	}
+}
+
 func TestScoreDoesNotAllocate(t *testing.T) {
 	m, tokens := sampleModel(64), mixedTokens()
 	store := must(embeddings.NewStore(t.Context(), m.Table, embeddings.StoreOptions{}))
