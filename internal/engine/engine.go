@@ -27,7 +27,7 @@ type Options struct {
 	Model         string        // a model file, an ONNX directory, or "default"
 	Device        string        // auto, cpu or gpu
 	DeviceTimeout time.Duration // a GPU batch that takes longer has hung; 0 is a minute
-	Workers       int           // how many will be used at once; 0 is one for each core
+	Workers       int           // how many will be used at once; 0 suits the cores and Redis
 	BatchTokens   int           // 0 suits the device
 	OnnxRuntime   string        // the library's path, if it is not on the search path
 	Redis         *redis.Client // nil reads the table locally; the caller closes it
@@ -110,7 +110,7 @@ func newEngine(o Options) *Engine {
 	return &Engine{options: o}
 }
 
-// start picks the device and proves that a worker can be made, so that a bad model fails here.
+// start picks the device and checks the tags, so that a bad model fails here and not in a worker.
 func (e *Engine) start() (*Engine, error) {
 	err := e.chooseDevice()
 	if err == nil {
