@@ -32,8 +32,10 @@ type lineSplitter struct {
 }
 
 func (s *lineSplitter) split(data []byte, atEnd bool, out *queue) (used int, err error) {
-	if out.line == 1 && !s.shared && !s.dropping && !s.value.open && looksWide(data) {
-		return 0, errWide
+	if out.line == 1 && !s.shared && !s.dropping && !s.value.open {
+		if err := refuse(data); err != nil {
+			return 0, err
+		}
 	}
 	s.translateLineEnds(data)
 	for used < len(data) || atEnd && s.value.open {

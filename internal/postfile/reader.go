@@ -167,14 +167,6 @@ func explain(err error) error {
 	return err
 }
 
-// errWide is for the one wrong encoding that would pass for UTF-8, as letters with spaces between them.
-var errWide = errors.New("the file is UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8")
-
-func looksWide(start []byte) bool {
-	return len(start) >= 4 && (start[0] != 0 && start[1] == 0 && start[3] == 0 ||
-		start[0] == 0 && start[2] == 0 && start[1] >= ' ' && start[3] != 0)
-}
-
 func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
 
 // skipSpace returns the offset of the first byte from i on that is not white space.

@@ -1,6 +1,7 @@
 package postfile
 
 import (
+	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"encoding/csv"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
@@ -86,6 +88,7 @@ var files = []struct{ name, content, want string }{
 	{"one column.csv", "text\ra, b\r\"c\"\rtext\r", "2 a, b|3 c|4 text"},
 	{"broken rows.csv", "id,text\n1,\"x\n2,\"a\"\n3,x,y\n4\n5,\"x \"y\" z\"\n1.38E+18,x\n6,caf\xe9\n7,\"x\n8,b", "2!|3 a|4!|5!|6!|7!|8!|9!|10 b"},
 	{"unquoted.tsv", "id\ttext\n1\t\"a\" b\n2\t\"c\n3\td\"\n4\t\"e\nf\"\n", "2 \"a\" b|3 \"c|4 d\"|5 e\nf"},
+	{"from X.csv", "id,id_str,text\n1.38E+18,1380000000000000001,a\n1,1.38E+18,x", "2 a|3!"},
 	{"header only.csv", "text", ""},
 }
 
@@ -178,9 +181,16 @@ func TestOptions(t *testing.T) {
 
 func TestAFileThatCannotBeReadIsNamed(t *testing.T) {
 	whole := zipped([]byte("a\nb\nc"))
+	var archive bytes.Buffer
+	if err := tar.NewWriter(&archive).AddFS(fstest.MapFS{"posts.txt": {Data: []byte("a\nb\n")}}); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct{ name, content, want string }{
 		{"a.gz", string(whole[:len(whole)-4]), "a.gz:3: the input is cut off"},
 		{"a.txt", "a\x00b\x00\n\x00", "a.txt:1: the file is UTF-32, or UTF-16 without"},
+		{"a.tgz", string(zipped(archive.Bytes())), "a.tgz:1: the file is a tar archive"},
+		{"a.csv", "PK\x03\x04\n\x00", "a.csv:1: the file is a zip archive or an .xlsx workbook"},
+		{"a.bz2", "BZh91AY&SYa\nb", "a.bz2:1: the file is compressed with bzip2"},
 		{"a.csv", "id,body\n1,a\n", `a.csv:1: no header names a column "text"`},
 		{"a.csv", "1,a\n2,text\n3,b\n", `no header names a column "text"`},
 		{"a.csv", "text,text\na,b\n", "a.csv:1: the header names the text's column twice"},

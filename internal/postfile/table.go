@@ -76,8 +76,10 @@ func (s *tableSplitter) noHeader() error {
 
 // findHeader reads one row, and takes it for the header if some delimiter gives it a text column.
 func (s *tableSplitter) findHeader(data []byte, atEnd bool, line int) (complete bool, err error) {
-	if line == 1 && looksWide(data) {
-		return false, errWide
+	if line == 1 {
+		if err := refuse(data); err != nil {
+			return false, err
+		}
 	}
 	best, widest, filled := byte(0), 0, 0
 	for _, delimiter := range []byte(",\t;|") {
@@ -152,6 +154,9 @@ func (s *tableSplitter) label(names []string) error {
 		}
 	}
 	s.text, s.id = s.textColumn(names), column(names, cmp.Or(o.IDPath, "id"))
+	if i := slices.Index(names, "id_str"); i >= 0 && o.IDPath == "" {
+		s.id = i // the parser takes such a row for X's, and prefers this id
+	}
 	if slices.Contains(names[s.text+1:], names[s.text]) {
 		return errors.New("the header names the text's column twice; rename one")
 	}
