@@ -23,6 +23,7 @@ func TestFeedsExitStatus(t *testing.T) {
 		{"-", "Snow in Oslo\n{\"id\":1,\"text\":\"Fog in Porto\"}\n", 0, `"records":2`},
 		{"-", `[{"text":"Snow in Oslo"}, 7]`, 1, "stdin:1:2: this item of the array is neither"},
 		{"missing.txt", "", 1, "missing.txt"},
+		{t.TempDir(), "", 1, "is a directory; name the files"},
 		{"ws://", "", 2, "URL is malformed"},
 	} {
 		var stderr bytes.Buffer

@@ -52,8 +52,12 @@ func newSources(names []string, o Options) ([]source, error) {
 		case strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://"):
 			return nil, exit.Usage(errors.New("a URL must be a Jetstream's, ws:// or wss://; pipe any other through curl"))
 		default:
-			if _, err := os.Stat(name); err != nil {
+			info, err := os.Stat(name)
+			if err != nil {
 				return nil, err
+			}
+			if info.IsDir() {
+				return nil, fmt.Errorf("%s is a directory; name the files in it", name)
 			}
 			sources[i] = fileSource(name, o, func() (io.ReadCloser, error) { return os.Open(name) })
 		}
