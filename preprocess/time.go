@@ -13,15 +13,22 @@ func parseTime(s string) time.Time {
 	if s == "" {
 		return time.Time{}
 	}
-	layouts := []string{time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"} // the first is X v1.1's
-	if byteAt(s, 4) == '-' {
+	var layouts []string
+	switch {
+	case byteAt(s, 4) == '-' || byteAt(s, 4) == '/' && byteAt(s, 7) == '/':
+		s = strings.Replace(s, "/", "-", 2)
 		layouts = []string{
 			time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
 			"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z0700",
 			"2006-01-02 15:04:05 UTC", time.DateTime, "2006-01-02 15:04", time.DateOnly,
 		}
-	} else if isDigit(s[0]) {
+	case isDigit(s[0]) && !strings.Contains(s, " "):
 		return parseEpoch(s)
+	default: // the month has its name; the first is X v1.1's
+		layouts = []string{
+			time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
+			"2 Jan 2006 15:04:05", "2 Jan 2006 15:04", "2 Jan 2006", "Jan 2, 2006 15:04:05", "Jan 2, 2006 15:04", "Jan 2, 2006",
+		}
 	}
 	for _, layout := range layouts {
 		if t, err := time.ParseInLocation(layout, s, time.UTC); err == nil {
