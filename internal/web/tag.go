@@ -28,33 +28,43 @@ const (
 	rejectionHeader = "Tweetner-Rejection"
 )
 
+// withBody waits for a slot, reads the request within its limits of size and time, and then calls serve.
+func (s *Server) withBody(serve func(http.ResponseWriter, *http.Request, []byte)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > maxBody {
+			tooLarge(w)
+			return
+		}
+		if mediaType(r) == "multipart/form-data" {
+			fail(w, http.StatusUnsupportedMediaType, "send the posts as the body itself, not in a form: with curl, --data-binary @FILE")
+			return
+		}
+		select {
+		case s.tagging <- struct{}{}:
+			defer func() { <-s.tagging }()
+		case <-r.Context().Done():
+			return
+		}
+		control := http.NewResponseController(w)
+		_ = control.SetReadDeadline(time.Now().Add(patience)) // without support there is no deadline to set
+		body, err := readBody(w, r.Body)
+		if errors.As(err, new(*http.MaxBytesError)) {
+			tooLarge(w)
+			return
+		} else if err != nil {
+			fail(w, http.StatusBadRequest, "reading the request: "+err.Error())
+			return
+		}
+		_ = control.SetReadDeadline(time.Time{})
+		serve(w, r, body)
+	}
+}
+
 // serveTag takes what tag reads and returns what it prints. Where tag would name a record on stderr
 // and exit 1, the reply names it in a header.
-func (s *Server) serveTag(w http.ResponseWriter, r *http.Request) {
-	if r.ContentLength > maxBody {
-		tooLarge(w)
-		return
-	}
-	select {
-	case s.tagging <- struct{}{}:
-		defer func() { <-s.tagging }()
-	case <-r.Context().Done():
-		return
-	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(patience)) // without support there is no deadline to set
-	body, err := readBody(w, r.Body)
-	if errors.As(err, new(*http.MaxBytesError)) {
-		tooLarge(w)
-		return
-	} else if err != nil {
-		fail(w, http.StatusBadRequest, "reading the request: "+err.Error())
-		return
-	}
-	_ = control.SetReadDeadline(time.Time{})
-
+func (s *Server) serveTag(w http.ResponseWriter, r *http.Request, body []byte) {
 	tokens, _ := strconv.ParseBool(r.URL.Query().Get("tokens"))
-	out := reply{w: w, control: control}
+	out := reply{w: w, control: http.NewResponseController(w)}
 	file := pipeline.File{Name: bodyName(r), Reader: bytes.NewReader(body), EmitAll: true, Tokens: tokens}
 	out.finish(s.pipeline.TagFile(r.Context(), file, out.add))
 }
@@ -74,9 +84,14 @@ func readBody(w http.ResponseWriter, from io.ReadCloser) ([]byte, error) {
 	return nil, errors.New("it is gzipped too many times over")
 }
 
+func mediaType(r *http.Request) string {
+	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return kind
+}
+
 // bodyName stands for the file's name in post ids, and tells a table from lines as an ending does.
 func bodyName(r *http.Request) string {
-	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind {
+	switch mediaType(r) {
 	case "text/csv":
 		return "request.csv"
 	case "text/tab-separated-values":

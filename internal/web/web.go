@@ -37,7 +37,7 @@ type Server struct {
 func New(p *pipeline.Pipeline, o Options) *Server {
 	s := &Server{pipeline: p, options: o, tagging: make(chan struct{}, maxRequests)}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/tag", s.serveTag)
+	mux.HandleFunc("POST /v1/tag", s.withBody(s.serveTag))
 	if o.Page {
 		s.board = newBoard()
 		page, _ := fs.Sub(files, "page") // the name is valid
@@ -45,7 +45,7 @@ func New(p *pipeline.Pipeline, o Options) *Server {
 			mux.Handle("GET /"+name, http.FileServerFS(page))
 		}
 		mux.HandleFunc("GET /live", s.serveLive)
-		mux.HandleFunc("POST /try", s.serveTry)
+		mux.HandleFunc("POST /try", s.withBody(s.serveTry))
 	} else {
 		mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "The page is off, because it shows posts. Start tweetner with --ui to turn it on.", http.StatusNotFound)

@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -90,12 +91,29 @@ func TestTagEndpoint(t *testing.T) {
 		{name: "a bad line in a long reply", body: strings.Repeat("a\n", 20000) + "\xff", status: 200, events: 20000, rejected: "1"},
 		{name: "only a bad line", body: `{"text":`, status: 422, holds: "request:1: ", rejected: "1"},
 		{name: "a table with no text", kind: "text/csv", body: "a,b\n1,2\n", status: 400, holds: "text"},
+		{name: "a form", kind: "multipart/form-data; boundary=b", body: "--b\r\n\r\na\r\n--b--", status: 415, holds: "--data-binary"},
 		{name: "unpacks past the limit", body: gzipped(strings.Repeat("\n", maxBody+1)), status: 413, holds: "16 MiB"},
 	} {
 		response, reply := s.request("POST", "/v1/tag"+c.query, c.body, func(r *http.Request) { r.Header.Set("Content-Type", c.kind) })
 		rejected := response.Header.Get(rejectedHeader) + response.Trailer.Get(rejectedHeader)
 		if response.StatusCode != c.status || strings.Count(reply, `{"schema":1`) != c.events || !strings.Contains(reply, c.holds) || rejected != c.rejected {
 			t.Errorf("%s: status %d, %q rejected: %.300s", c.name, response.StatusCode, rejected, reply)
+		}
+	}
+}
+
+func TestEveryWayToTagWaitsForASlot(t *testing.T) {
+	s := start(t, Options{Page: true})
+	for range maxRequests {
+		s.tagging <- struct{}{}
+	}
+	gone, leave := context.WithCancel(t.Context())
+	leave()
+	for _, path := range []string{"/v1/tag", "/try"} {
+		body := strings.NewReader("Snow in Oslo")
+		s.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(gone, "POST", path, body))
+		if body.Len() == 0 {
+			t.Errorf("%s read its body while every slot was taken", path)
 		}
 	}
 }
