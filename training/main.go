@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tweetner/internal/exit"
+	"tweetner/internal/version"
 )
 
 func main() { os.Exit(exit.Run(newRoot())) }
@@ -15,9 +16,11 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "training",
 		Short: "Build, score and publish tweetner's models",
+		Example: `  training fit --init default --train mine.conll --dev mine-dev.conll --out mine.model
+  training eval --gold mine-dev.conll --model mine.model`,
+		Version: version.Version,
 	}
 	for _, command := range []func() *cobra.Command{
-		// commands
 		newEmbed,
 		newFit,
 		newPublish,
