@@ -102,15 +102,19 @@ func (d *devSets) score(ctx context.Context, l *learner) (reports []eval.Report,
 }
 
 // calibrate trades precision against recall, then fits the entities' confidence
-// to the first set, as no one mapping suits different kinds of text.
+// to all the sets together: one of a few hundred entities misses by points.
 func (d *devSets) calibrate(ctx context.Context, l *learner) error {
 	if outside := slices.Index(l.tags, "O"); outside >= 0 {
 		if err := d.shiftOutside(ctx, l, &l.network.outputBias()[outside]); err != nil {
 			return err
 		}
 	}
-	report, err := d.sets[0].Score(ctx, l)
-	l.calibration = fitCalibration(report.Guesses)
+	reports, _, err := d.score(ctx, l)
+	var guesses []score.Guess
+	for _, report := range reports {
+		guesses = append(guesses, report.Guesses...)
+	}
+	l.calibration = fitCalibration(guesses)
 	return err
 }
 
