@@ -2,11 +2,15 @@
 package chart
 
 import (
+	"bytes"
 	"fmt"
 	"image/color"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -44,14 +48,26 @@ type Point struct {
 
 // Save draws the chart to a file whose name ends in .svg, .png or .pdf.
 func (c Chart) Save(path string) error {
-	p, err := c.plot()
-	if err == nil {
-		err = p.Save(20*vg.Centimeter, 12*vg.Centimeter, path)
-	}
+	picture, err := c.draw(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
 	if err != nil {
 		return fmt.Errorf("drawing %s: %w", path, err)
 	}
-	return nil
+	return os.WriteFile(path, picture, 0o644)
+}
+
+func (c Chart) draw(format string) ([]byte, error) {
+	p, err := c.plot()
+	if err != nil {
+		return nil, err
+	}
+	canvas, err := p.WriterTo(20*vg.Centimeter, 12*vg.Centimeter, format)
+	if err != nil {
+		return nil, err
+	}
+	var picture bytes.Buffer
+	_, err = canvas.WriteTo(&picture)
+	// An SVG only names its font. The others have the same widths, so text keeps its place without it.
+	return bytes.ReplaceAll(picture.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,Helvetica;")), err
 }
 
 func (c Chart) plot() (*plot.Plot, error) {

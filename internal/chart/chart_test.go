@@ -17,7 +17,7 @@ func TestSaveDrawsEveryNameAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	svg, _ := os.ReadFile(path)
-	for _, want := range []string{"F1 &lt;by&gt; size", "a &amp; b", ">best<", ">1000<", ">36<"} {
+	for _, want := range []string{"F1 &lt;by&gt; size", "a &amp; b", ">best<", ">1000<", ">36<", "Sans,Arial"} {
 		if !strings.Contains(string(svg), want) {
 			t.Errorf("the plot lacks %s", want)
 		}
