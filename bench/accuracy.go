@@ -12,6 +12,7 @@ import (
 
 // accuracy scores every system through `training eval`. It times nothing, so it needs no quiet machine.
 func (b *bench) accuracy() error {
+	b.table.Turns = 1 // whatever -runs says
 	python, err := b.python(b.spacyPython)
 	if err != nil {
 		return err

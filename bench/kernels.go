@@ -3,9 +3,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"runtime"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 	"tweetner/tagger/cpu"
 )
 
-const kernelRun = 300 * time.Millisecond
+const kernelRun = 150 * time.Millisecond
 
 // kernels is the network alone, from row numbers to scores, beside ONNX Runtime and the processor's limit.
 func (b *bench) kernels() error {
@@ -41,46 +40,54 @@ func (b *bench) kernels() error {
 		if err != nil {
 			return err
 		}
-		scores := make([]float32, size*len(model.Tags))
-		for range b.runs {
-			next := 0
-			b.table.add(name, ours, b.nanoseconds(func() float64 {
-				next++
-				err = runner.Forward(batches[next%len(batches)], scores)
-				return float64(size)
-			}))
-			if err != nil {
-				return err
-			}
-			if cpu.Kernels() == "avx512-vnni" {
-				b.table.add(name, limit, b.nanoseconds(func() float64 { return multiplyOnly() / float64(model.Network.Multiplications()) }))
-			}
-		}
-		if b.table.row(name).Note, err = b.onnxRuntime(name, peer, model, runner, batches[0]); err != nil {
-			return err
-		}
 		onePost := *batches[0]
 		onePost.Bounds = []int32{0, int32(size)}
-		if _, err := b.onnxRuntime(name, "The same, ignoring posts' edges", model, runner, &onePost); err != nil {
+		exact, note, err := b.onnxRuntime(name, peer, model, runner, batches[0])
+		if err != nil {
 			return err
 		}
-		b.table.add(name, "Times ONNX Runtime", b.table.median(name, peer)/b.table.median(name, ours))
-		if slices.Contains(b.table.Columns, limit) {
-			b.table.add(name, "% of the limit", 100*b.table.median(name, limit)/b.table.median(name, ours))
+		edgeless, _, err := b.onnxRuntime(name, "The same, ignoring posts' edges", model, runner, &onePost)
+		if err != nil {
+			return err
+		}
+		scores, next := make([]float32, size*len(model.Tags)), 0
+		measurements := []measurement{b.nanoseconds(name, ours, func() (float64, error) {
+			next++
+			return float64(size), runner.Forward(batches[next%len(batches)], scores)
+		}), exact, edgeless}
+		if cpu.Kernels() == "avx512-vnni" {
+			multiply := func() (float64, error) { return multiplyOnly() / float64(model.Network.Multiplications()), nil }
+			measurements = append([]measurement{b.nanoseconds(name, limit, multiply)}, measurements...)
+		}
+		if err := errors.Join(inTurns(b.table.Turns, measurements...), b.dismissResidents()); err != nil {
+			return err
+		}
+		r := b.table.row(name)
+		r.Note = note
+		b.table.add(name, "Times ONNX Runtime", ratios(r.Figures[peer], r.Figures[ours])...)
+		for _, share := range ratios(r.Figures[limit], r.Figures[ours]) {
+			b.table.add(name, "% of the limit", 100*share)
 		}
 	}
 	return nil
 }
 
-// nanoseconds repeats work, which returns how many tokens it did, and gives its CPU time a token.
-func (b *bench) nanoseconds(work func() float64) float64 {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	tokens, began := 0.0, clock(unix.CLOCK_THREAD_CPUTIME_ID)
-	for end := time.Now().Add(b.duration(kernelRun)); tokens == 0 || time.Now().Before(end); {
-		tokens += work()
+// nanoseconds measures the CPU time a token of repeating work, which returns how many tokens it did.
+func (b *bench) nanoseconds(row, column string, work func() (float64, error)) measurement {
+	return func(int) error {
+		return onFirstCore(func() error {
+			tokens, began := 0.0, clock(unix.CLOCK_THREAD_CPUTIME_ID)
+			for end := time.Now().Add(b.duration(kernelRun)); tokens == 0 || time.Now().Before(end); {
+				done, err := work()
+				if err != nil {
+					return err
+				}
+				tokens += done
+			}
+			b.table.add(row, column, (clock(unix.CLOCK_THREAD_CPUTIME_ID)-began)*1e9/tokens)
+			return nil
+		})
 	}
-	return (clock(unix.CLOCK_THREAD_CPUTIME_ID) - began) * 1e9 / tokens
 }
 
 // batches looks up real posts in batches of exactly size tokens, cutting each one's last post.
@@ -106,11 +113,11 @@ func (b *bench) batches(model *tagger.Model, size int) ([]*tagger.Batch, error) 
 	return batches, nil
 }
 
-// onnxRuntime gives the peer the weights, and a batch with the scores that it must find. It returns the peer's setting.
-func (b *bench) onnxRuntime(row, column string, model *tagger.Model, runner tagger.Runner, batch *tagger.Batch) (setting string, err error) {
+// onnxRuntime gives the peer the weights, and a batch with the scores that it must find. It also returns the peer's setting.
+func (b *bench) onnxRuntime(row, column string, model *tagger.Model, runner tagger.Runner, batch *tagger.Batch) (m measurement, note string, err error) {
 	scores := make([]float32, len(batch.Rows)*len(model.Tags))
 	if err := runner.Forward(batch, scores); err != nil {
-		return "", err
+		return nil, "", err
 	}
 	var rows [][]int8
 	for t := range batch.Rows {
@@ -118,12 +125,15 @@ func (b *bench) onnxRuntime(row, column string, model *tagger.Model, runner tagg
 	}
 	work, err := b.saveJSON(map[string]any{"Network": model.Network, "Rows": rows, "Bounds": batch.Bounds, "Scores": scores})
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
-	runs, err := b.peer(b.torchPython, "onnxruntime_int8.py", work, fmt.Sprint(b.duration(kernelRun).Seconds()))
-	for _, r := range runs {
-		b.table.add(row, column, r.CPU*1e9/r.Count)
-		setting = r.Name + ", " + r.Setting
+	p, err := b.startPeer(b.torchPython, "onnxruntime_int8.py", work, fmt.Sprint(b.duration(kernelRun).Seconds()))
+	if err != nil {
+		return nil, "", err
 	}
-	return setting, err
+	return func(turn int) error {
+		speed, err := p.speed(turn)
+		b.table.add(row, column, 1e9/speed)
+		return err
+	}, p.note, nil
 }

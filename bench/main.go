@@ -24,15 +24,16 @@ import (
 
 // section is one table of the page.
 type section struct {
-	name string
-	run  func(*bench) error
+	name  string
+	turns int // unless -runs says otherwise
+	run   func(*bench) error
 }
 
 func sections() []section {
 	return []section{
-		{"tag", (*bench).tag}, {"kernels", (*bench).kernels}, {"kafka", (*bench).kafka}, {"latency", (*bench).latency},
-		{"http", (*bench).http}, {"transformer", (*bench).transformer}, {"fit", (*bench).fit},
-		{"inputs", (*bench).inputs}, {"commands", (*bench).commands}, {"accuracy", (*bench).accuracy},
+		{"tag", 7, (*bench).tag}, {"kernels", 9, (*bench).kernels}, {"kafka", 7, (*bench).kafka}, {"latency", 5, (*bench).latency},
+		{"http", 5, (*bench).http}, {"transformer", 5, (*bench).transformer}, {"fit", 5, (*bench).fit},
+		{"inputs", 5, (*bench).inputs}, {"commands", 3, (*bench).commands}, {"accuracy", 1, (*bench).accuracy},
 	}
 }
 
@@ -54,6 +55,8 @@ type bench struct {
 	posts   []string // distinct, shuffled
 	servers *servers // started when first needed
 	table   *table
+
+	residents []*resident // of the current section
 }
 
 func main() {
@@ -67,7 +70,7 @@ func main() {
 	flag.StringVar(&o.encoder, "transformer", "dslim/bert-base-NER", "a Hugging Face token classifier's `NAME` or directory")
 	flag.StringVar(&o.exported, "transformer-onnx", "", "the `DIR` of its ONNX export (default: export it)")
 	flag.StringVar(&o.out, "out", "docs", "the `DIR` with performance.md, to update")
-	flag.IntVar(&o.runs, "runs", 3, "runs of each measurement")
+	flag.IntVar(&o.runs, "runs", 0, "turns, each with a run of every measurement (default 3 to 9, by section)")
 	flag.IntVar(&o.port, "port", 19092, "the first of eight free ports, for Kafka, Redis and the service")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies every size and duration; 0.02 is a quick trial")
 	flag.Usage = func() {
@@ -80,7 +83,7 @@ func main() {
 	}
 	flag.Parse()
 	chosen := slices.DeleteFunc(sections(), func(s section) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), s.name) })
-	if len(chosen) < flag.NArg() || o.runs < 1 || !(o.scale > 0) {
+	if len(chosen) < flag.NArg() || o.runs < 0 || !(o.scale > 0) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -109,8 +112,8 @@ func (b *bench) run(chosen []section) (err error) {
 	}
 	for _, s := range chosen {
 		began := time.Now()
-		b.table = &table{Setting: setting}
-		if failure := s.run(b); failure != nil {
+		b.table = &table{Setting: setting, Turns: cmp.Or(b.runs, s.turns)}
+		if failure := errors.Join(s.run(b), b.dismissResidents()); failure != nil {
 			log.Printf("%s failed: %v", s.name, failure)
 			if err = errors.Join(err, fmt.Errorf("section %s failed", s.name)); b.ctx.Err() != nil {
 				return err
@@ -150,15 +153,3 @@ func (b *bench) size(n int) int { return max(int(float64(n)*b.scale), 2) }
 func (b *bench) duration(d time.Duration) time.Duration { return time.Duration(float64(d) * b.scale) }
 
 func (b *bench) path(name string) string { return filepath.Join(b.work, name) }
-
-// repeat calls each measurement once a run, in turns, so that a drifting machine affects all alike.
-func (b *bench) repeat(measurements ...func() error) error {
-	for range b.runs {
-		for _, measure := range measurements {
-			if err := measure(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}

@@ -3,14 +3,12 @@
 package main
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -43,16 +41,15 @@ func (b *bench) python(given string) (string, error) {
 	return python, os.WriteFile(finished, nil, 0o600)
 }
 
-// peerRun is a line that a peer's script prints: one timed run at its best setting.
-type peerRun struct {
-	usage
-	Name    string // with its version
-	Setting string
-	Count   float64 // posts or tokens
+// peer is a script of bench/peers, loaded and at its best setting. peers/timing.py is the other side.
+type peer struct {
+	*resident
+	note    string // its version and setting
+	setting string
 }
 
-// peer runs a script of bench/peers on one core. Its first argument is the number of runs.
-func (b *bench) peer(interpreter, script string, args ...string) ([]peerRun, error) {
+// startPeer starts a script and finds its best setting.
+func (b *bench) startPeer(interpreter, script string, args ...string) (*peer, error) {
 	python, err := b.python(interpreter)
 	if err != nil {
 		return nil, err
@@ -60,23 +57,40 @@ func (b *bench) peer(interpreter, script string, args ...string) ([]peerRun, err
 	log.Print(script, " ", strings.Join(args, " "))
 	// glibc would otherwise return each large temporary array to the system, and fault it in again.
 	const keepMemory = "GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824"
-	argv := append([]string{"env", keepMemory, python, filepath.Join("bench", "peers", script), strconv.Itoa(b.runs)}, args...)
-	out, err := b.output(onCores(1, argv...)...)
+	r, err := b.startResident(append([]string{"env", keepMemory, python, filepath.Join("bench", "peers", script)}, args...)...)
 	if err != nil {
 		return nil, err
 	}
-	var runs []peerRun
-	for line := range bytes.Lines(out) {
-		var r peerRun
-		if err := json.Unmarshal(line, &r); err != nil {
-			return nil, fmt.Errorf("%s printed %q: %w", script, line, err)
-		}
-		runs = append(runs, r)
+	var offer struct {
+		Name     string
+		Settings []string
 	}
-	if len(runs) != b.runs {
-		return nil, fmt.Errorf("%s reported %d runs of %d", script, len(runs), b.runs)
+	if err := r.ask("", 1, &offer); err != nil {
+		return nil, err
 	}
-	return runs, nil
+	best, err := fastest(offer.Settings, func(setting string) (float64, error) { return (&peer{resident: r, setting: setting}).speed(0) })
+	return &peer{r, offer.Name + ", " + best, best}, err
+}
+
+// speed makes a turn's run, or a trial for turn 0, and returns its posts or tokens a CPU second.
+// The peer reads its own clock, so that nothing it does while waiting counts against it.
+func (p *peer) speed(turn int) (speed float64, err error) {
+	err = p.ask(fmt.Sprintln(turn, p.setting), 1, &speed)
+	return speed, err
+}
+
+// peerRow starts a peer, and returns the measurement that fills its row.
+func (b *bench) peerRow(row, column, interpreter, script string, args ...string) (measurement, error) {
+	p, err := b.startPeer(interpreter, script, args...)
+	if err != nil {
+		return nil, err
+	}
+	b.table.row(row).Note = p.note
+	return func(turn int) error {
+		speed, err := p.speed(turn)
+		b.table.add(row, column, speed)
+		return err
+	}, nil
 }
 
 // saveJSON writes what a peer is to work on, and returns the file's path.
@@ -86,16 +100,6 @@ func (b *bench) saveJSON(work map[string]any) (string, error) {
 		return "", err
 	}
 	return b.path("work.json"), os.WriteFile(b.path("work.json"), data, 0o600)
-}
-
-// peerRow records a peer's count a CPU second.
-func (b *bench) peerRow(row, column, interpreter, script string, args ...string) error {
-	runs, err := b.peer(interpreter, script, args...)
-	for _, r := range runs {
-		b.table.add(row, column, r.Count/r.CPU)
-		b.table.row(row).Note = r.Name + ", " + r.Setting
-	}
-	return err
 }
 
 // transformers returns the flags that make tweetner or training serve the transformer, in float32 and in int8.

@@ -20,7 +20,7 @@ import (
 	"tweetner/internal/postfile"
 )
 
-// streamPosts is the length of the runs that the headline figures come from.
+// streamPosts is how many real posts the benchmark needs.
 const streamPosts = 200_000
 
 // readPosts returns the files' distinct lines of text, in a fixed random order,
@@ -77,6 +77,15 @@ func (b *bench) post(i int) string {
 	first, second := b.posts[i%n], b.posts[(i+i/n)%n]
 	middle := func(post string) int { return len(post)/2 + strings.IndexByte(post[len(post)/2:]+" ", ' ') }
 	return first[:middle(first)] + second[middle(second):]
+}
+
+// text returns n posts of the stream, a line each.
+func (b *bench) text(first, n int) string {
+	var text strings.Builder
+	for i := range n {
+		text.WriteString(b.post(first+i) + "\n")
+	}
+	return text.String()
 }
 
 // lines writes a scratch file of n lines and returns its path.

@@ -9,13 +9,15 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"tweetner/bench/internal/environ"
 )
 
 // usage is what some work cost.
@@ -33,25 +35,50 @@ type process struct {
 	done   chan error
 }
 
-// command ignores the caller's own tweetner settings, and ends with the benchmark.
+// command ignores the caller's own tuning, and ends with the benchmark.
 func (b *bench) command(argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, argv[0], argv[1:]...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TWEETNER_") })
-	cmd.Env = append(cmd.Env, "ORT_DISABLE_TELEMETRY=1")
+	cmd.Env = environ.Untuned("ORT_DISABLE_TELEMETRY=1")
 	return cmd
 }
 
-// onCores confines a command to the first n of the cores that this process may use.
-func onCores(n int, argv ...string) []string {
+// firstCores returns the first n of the cores that this process may use.
+func firstCores(n int) (cores []int) {
 	var allowed unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &allowed) // taskset then refuses the empty list
-	var cores []string
 	for core := 0; len(cores) < min(n, allowed.Count()); core++ {
 		if allowed.IsSet(core) {
-			cores = append(cores, strconv.Itoa(core))
+			cores = append(cores, core)
 		}
 	}
+	return cores
+}
+
+// onCores confines a command to the first n cores.
+func onCores(n int, argv ...string) []string {
+	var cores []string
+	for _, core := range firstCores(n) {
+		cores = append(cores, strconv.Itoa(core))
+	}
 	return append([]string{"taskset", "-c", strings.Join(cores, ",")}, argv...)
+}
+
+// onFirstCore calls work on one thread, on the core where the peers run.
+func onFirstCore(work func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread() // and never unlocks, so that nothing else gets the confined thread
+		var first unix.CPUSet
+		for _, core := range firstCores(1) {
+			first.Set(core)
+		}
+		err := unix.SchedSetaffinity(0, &first)
+		if err == nil {
+			err = work()
+		}
+		done <- err
+	}()
+	return <-done
 }
 
 func start(cmd *exec.Cmd) (*process, error) {

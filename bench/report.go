@@ -24,6 +24,7 @@ import (
 // table is one section's figures. Rows and columns keep the order in which they were first given one.
 type table struct {
 	Setting string // the machine, the model and the date
+	Turns   int
 	Columns []string
 	Rows    []*row
 }
@@ -31,7 +32,7 @@ type table struct {
 type row struct {
 	Name    string
 	Note    string               `json:",omitempty"`
-	Figures map[string][]float64 // by column, one a run
+	Figures map[string][]float64 // by column, one a turn
 }
 
 func (t *table) row(name string) *row {
@@ -42,12 +43,19 @@ func (t *table) row(name string) *row {
 	return t.Rows[i]
 }
 
-func (t *table) add(row, column string, value float64) {
+// list fixes the order of some rows before they have figures.
+func (t *table) list(rows ...string) {
+	for _, name := range rows {
+		t.row(name)
+	}
+}
+
+func (t *table) add(row, column string, values ...float64) {
 	if !slices.Contains(t.Columns, column) {
 		t.Columns = append(t.Columns, column)
 	}
 	r := t.row(row)
-	r.Figures[column] = append(r.Figures[column], value)
+	r.Figures[column] = append(r.Figures[column], values...)
 }
 
 // median returns NaN where there is no figure, as in a table that has not been measured.
@@ -62,10 +70,10 @@ func (t *table) median(row, column string) float64 {
 	return math.NaN()
 }
 
-// compare fills a column with the ratio of each of some rows to a base row.
-func (t *table) compare(column, ratios, base string, rows ...string) {
+// compare fills a column with each of some rows over a base row, turn by turn.
+func (t *table) compare(column, times, base string, rows ...string) {
 	for _, row := range rows {
-		t.add(row, ratios, t.median(row, column)/t.median(base, column))
+		t.add(row, times, ratios(t.row(row).Figures[column], t.row(base).Figures[column])...)
 	}
 }
 
@@ -110,6 +118,9 @@ func (t *table) markdown() string {
 			}
 		}
 		out.WriteString(" |\n")
+	}
+	if t.Turns > 1 {
+		fmt.Fprintf(&out, "\nMedians of %d turns.\n", t.Turns)
 	}
 	return out.String()
 }
@@ -204,10 +215,10 @@ func (b *bench) describe() (string, error) {
 	if m := regexp.MustCompile(`(?s)cpu family\s*: (\d+).*?model name\s*: ([^\n]+)`).FindSubmatch(info); m != nil {
 		processor = fmt.Sprintf("%s (family %s)", m[2], m[1])
 	}
-	setting := fmt.Sprintf("Measured on %s on %d cores of an %s processor, with the %s kernels, %s and the model `%s`; %d runs",
-		time.Now().Format(time.DateOnly), runtime.NumCPU(), processor, cpu.Kernels(), runtime.Version(), model.ID(), b.runs)
+	setting := fmt.Sprintf("Measured on %s on %d cores of an %s processor, with the %s kernels, %s and the model `%s`",
+		time.Now().Format(time.DateOnly), runtime.NumCPU(), processor, cpu.Kernels(), runtime.Version(), model.ID())
 	if b.scale != 1 {
-		setting += fmt.Sprintf(" at %g times the sizes given below", b.scale)
+		setting += fmt.Sprintf(", at %g times the sizes given below", b.scale)
 	}
 	return setting, nil
 }

@@ -4,8 +4,6 @@ package main
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,37 +15,38 @@ func (b *bench) kafka() error {
 	if err != nil {
 		return err
 	}
-	for _, input := range []struct {
-		name, format string
-		posts        int
-		record       func(int) string
-	}{
-		{"plain text", "text", 2 * streamPosts, b.post},
-		{"X payloads", "x", streamPosts / 2, payload},
-	} {
-		n, ours, peer := b.size(input.posts), "`run`, "+input.name, "spaCy consumer, "+input.name
-		file, err := b.lines("topic.txt", n, input.record)
-		if err != nil {
-			return err
-		}
-		topic, _, err := b.feed(file)
-		if err != nil {
-			return err
-		}
-		if err := b.repeat(func() error { return b.drain(ours, topic, n) }); err != nil {
-			return err
-		}
-		output, err := b.topic()
-		if err != nil {
-			return err
-		}
-		err = b.peerRow(peer, postsPerCPU, b.spacyPython, "spacy_consumer.py", b.servers.brokers, topic, output, input.format, strconv.Itoa(b.size(spacyPosts)))
-		if err != nil {
-			return err
-		}
-		b.table.compare(postsPerCPU, "Times the spaCy consumer", peer, ours)
+	if err := b.besideConsumer("plain text", "text", longRun, b.post); err != nil {
+		return err
 	}
-	return nil
+	return b.besideConsumer("X payloads", "x", longRun/3, payload)
+}
+
+func (b *bench) besideConsumer(name, format string, posts int, record func(int) string) error {
+	ours, theirs := "`run`, "+name, "spaCy consumer, "+name
+	b.table.list(ours, theirs)
+	const spacyTrials = 4 * (trialTurns + 1) // the peer reads on through the topic, in trials of four settings too
+	n := max(b.size(posts), b.size(spacyPosts)*(spacyTrials+b.table.Turns))
+	file, err := b.lines("topic.txt", n, record)
+	if err != nil {
+		return err
+	}
+	topic, _, err := b.feed(file)
+	if err != nil {
+		return err
+	}
+	output, err := b.topic()
+	if err != nil {
+		return err
+	}
+	consumer, err := b.spacyRow(theirs, "spacy_consumer.py", b.servers.brokers, topic, output, format)
+	if err != nil {
+		return err
+	}
+	if err := inTurns(b.table.Turns, func(int) error { return b.drain(ours, topic, n) }, consumer); err != nil {
+		return err
+	}
+	b.table.compare(postsPerCPU, "Times the spaCy consumer", theirs, ours)
+	return b.dismissResidents()
 }
 
 func (b *bench) drain(row, topic string, n int) error {
@@ -69,56 +68,56 @@ func (b *bench) drain(row, topic string, n int) error {
 
 // http is each endpoint of an otherwise idle service, beside spaCy with no server around it.
 func (b *bench) http() error {
-	const bulk = "`POST /v1/tag`, 1,000 posts, two clients"
+	const bulk, single = "`POST /v1/tag`, 1,000 posts, two clients", "`POST /v1/tag`, one post"
 	topic, err := b.topic()
 	if err != nil {
 		return err
 	}
+	b.table.list(bulk, single, "`GET /metrics`", "`GET /healthz`", "`GET /readyz`")
+	spacy, err := b.spacyRows()
+	if err != nil {
+		return err
+	}
 	_, err = b.serve(topic, func(p *process, _ string) error {
-		return b.repeat(
-			func() error { return b.call(p, bulk, "/v1/tag", 1000, 200, 2) },
-			func() error { return b.call(p, "`POST /v1/tag`, one post", "/v1/tag", 1, 5000, 1) },
-			func() error { return b.call(p, "`GET /metrics`", "/metrics", 0, 200, 1) },
-			func() error { return b.call(p, "`GET /healthz`", "/healthz", 0, 200, 1) },
-			func() error { return b.call(p, "`GET /readyz`", "/readyz", 0, 200, 1) },
-		)
+		get := func(path string) measurement { return b.calls(p, "`GET "+path+"`", path, 0, 200, 1) }
+		return inTurns(b.table.Turns, spacy[0], b.calls(p, bulk, "/v1/tag", 1000, 200, 2), spacy[1],
+			b.calls(p, single, "/v1/tag", 1, 3000, 1), get("/metrics"), get("/healthz"), get("/readyz"))
 	})
 	if err != nil {
 		return err
 	}
-	return b.besideSpacy(bulk)
+	b.table.compare(postsPerCPU, timesSpacy, spacySmall, bulk)
+	return nil
 }
 
-// call makes some requests, each client one at a time.
-func (b *bench) call(p *process, row, path string, posts, requests, clients int) error {
-	bodies := make([]string, b.size(requests))
-	for r := range bodies {
-		var body strings.Builder
-		for i := range posts {
-			body.WriteString(b.post(r*posts+i) + "\n")
+// calls measures some requests, each client making one at a time. No turn repeats another's posts.
+func (b *bench) calls(p *process, row, path string, posts, requests, clients int) measurement {
+	return func(turn int) error {
+		bodies := make([]string, b.size(requests))
+		for r := range bodies {
+			bodies[r] = b.text(((turn-1)*len(bodies)+r)*posts, posts)
 		}
-		bodies[r] = body.String()
-	}
-	var group errgroup.Group
-	milliseconds := make([]float64, len(bodies))
-	began, cpu := time.Now(), p.cpuSoFar()
-	for client := range clients {
-		group.Go(func() error {
-			for r := client; r < len(bodies); r += clients {
-				sent := time.Now()
-				if err := b.request(path, bodies[r]); err != nil {
-					return err
+		var group errgroup.Group
+		milliseconds := make([]float64, len(bodies))
+		began, cpu := time.Now(), p.cpuSoFar()
+		for client := range clients {
+			group.Go(func() error {
+				for r := client; r < len(bodies); r += clients {
+					sent := time.Now()
+					if err := b.request(path, bodies[r]); err != nil {
+						return err
+					}
+					milliseconds[r] = time.Since(sent).Seconds() * 1000
 				}
-				milliseconds[r] = time.Since(sent).Seconds() * 1000
-			}
-			return nil
-		})
+				return nil
+			})
+		}
+		err := group.Wait()
+		if posts > 0 {
+			b.addRates(row, posts*len(bodies), usage{CPU: p.cpuSoFar() - cpu, Wall: time.Since(began).Seconds()})
+		}
+		b.table.add(row, "p50, ms", quantile(milliseconds, 0.5))
+		b.table.add(row, "p99, ms", quantile(milliseconds, 0.99))
+		return err
 	}
-	err := group.Wait()
-	if posts > 0 {
-		b.addRates(row, posts*len(bodies), usage{CPU: p.cpuSoFar() - cpu, Wall: time.Since(began).Seconds()})
-	}
-	b.table.add(row, "p50, ms", quantile(milliseconds, 0.5))
-	b.table.add(row, "p99, ms", quantile(milliseconds, 0.99))
-	return err
 }

@@ -2,11 +2,14 @@
 
 package main
 
+import "strconv"
+
 // Names that more than one section or plot uses.
 const (
 	postsPerCPU = "Posts a CPU second"
 	postsPerSec = "Posts a second"
 	peakMemory  = "Peak MB"
+	timesSpacy  = "Times spaCy `sm`"
 	streamF1    = "F1, Broad Twitter Corpus test half"
 
 	tagAllCores  = "`tag`, two cores"
@@ -16,61 +19,77 @@ const (
 	defaultModel = "Default model, int8"
 )
 
-// spacyPosts is how many of the posts spaCy tags in each run.
-const spacyPosts = 2000
+// Posts a run: enough for a second or more, beside which start-up is small, and few enough to keep a turn short.
+const (
+	longRun    = 300_000
+	spacyPosts = 1536
+)
 
 var spacyModels = [][2]string{{spacySmall, "en_core_web_sm"}, {spacyLarge, "en_core_web_lg"}}
 
 // tag is the whole command beside spaCy.
 func (b *bench) tag() error {
-	ours := []struct {
+	const oneCore, portable = "`tag`, one core", "`tag`, portable Go"
+	var ours []measurement
+	for _, o := range []struct {
 		name         string
 		cores, posts int
 		godebug      string
 	}{
-		{tagAllCores, 2, streamPosts, ""},
-		{"`tag`, one core", 1, streamPosts, ""},
-		{tagAVX2, 2, streamPosts / 2, "cpu.avx512f=off"},
-		{"`tag`, portable Go", 2, streamPosts / 20, "cpu.avx2=off"},
-	}
-	var measurements []func() error
-	var rows []string
-	for _, o := range ours {
-		rows = append(rows, o.name)
+		{tagAllCores, 2, longRun, ""},
+		{oneCore, 1, longRun, ""},
+		{tagAVX2, 2, longRun / 3, "cpu.avx512f=off"},
+		{portable, 2, longRun / 40, "cpu.avx2=off"},
+	} {
+		b.table.list(o.name)
 		n := b.size(o.posts)
 		file, err := b.lines(o.godebug+"posts.txt", n, b.post)
 		if err != nil {
 			return err
 		}
-		measurements = append(measurements, func() error {
+		ours = append(ours, func(int) error {
 			u, err := b.measure(onCores(o.cores, "env", "GODEBUG="+o.godebug, b.path("tweetner"), "tag", "--device", "cpu", file)...)
 			b.addRates(o.name, n, u)
 			return err
 		})
 	}
-	if err := b.repeat(measurements...); err != nil {
-		return err
-	}
-	if err := b.besideSpacy(rows...); err != nil {
-		return err
-	}
-	b.table.compare(postsPerSec, "Times one core", ours[1].name, tagAllCores)
-	return nil
-}
-
-// besideSpacy adds a row for each spaCy model, and compares the given rows with the smaller.
-func (b *bench) besideSpacy(rows ...string) error {
-	file, err := b.lines("spacy.txt", b.size(spacyPosts)*(b.runs+1), b.post)
+	spacy, err := b.spacyRows()
 	if err != nil {
 		return err
 	}
-	for _, model := range spacyModels {
-		if err := b.peerRow(model[0], postsPerCPU, b.spacyPython, "spacy_tag.py", model[1], file); err != nil {
-			return err
-		}
+	// The ratios that matter most are between neighbours.
+	if err := inTurns(b.table.Turns, ours[1], ours[0], spacy[0], ours[2], ours[3], spacy[1]); err != nil {
+		return err
 	}
-	b.table.compare(postsPerCPU, "Times spaCy `sm`", spacySmall, rows...)
+	b.table.compare(postsPerCPU, timesSpacy, spacySmall, tagAllCores, oneCore, tagAVX2, portable)
+	b.table.compare(postsPerSec, "Times one core", oneCore, tagAllCores)
 	return nil
+}
+
+// spacyRows returns a measurement for each of spacyModels.
+func (b *bench) spacyRows() (rows []measurement, err error) {
+	n := b.size(spacyPosts)
+	file, err := b.lines("spacy.txt", n*(b.table.Turns+1), b.post)
+	if err != nil {
+		return nil, err
+	}
+	for _, model := range spacyModels {
+		row, err := b.spacyRow(model[0], "spacy_tag.py", model[1], file)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// spacyRow starts one of the scripts around spaCy, with other posts than the timed ones to fill its vocabulary from.
+func (b *bench) spacyRow(row, script string, args ...string) (measurement, error) {
+	earlier, err := b.lines("earlier.txt", b.size(30_000), func(i int) string { return b.posts[len(b.posts)-1-i] })
+	if err != nil {
+		return nil, err
+	}
+	return b.peerRow(row, postsPerCPU, b.spacyPython, script, append([]string{earlier, strconv.Itoa(b.size(spacyPosts))}, args...)...)
 }
 
 func (b *bench) addRates(row string, posts int, u usage) {

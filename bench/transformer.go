@@ -4,7 +4,7 @@ package main
 
 import (
 	"path/filepath"
-	"slices"
+	"strconv"
 )
 
 const (
@@ -18,44 +18,51 @@ func (b *bench) transformer() error {
 	if err != nil {
 		return err
 	}
-	n := b.size(96)
-	for run := 1; run <= b.runs; run++ { // the peer's trials take the first n posts
-		if err := b.tagWith(floatTransformer, float, run*n, n); err != nil {
-			return err
-		}
-		if err := b.tagWith(int8Transformer, quantised, run*n, n); err != nil {
-			return err
-		}
-	}
-	file, err := b.lines("transformer.txt", n*(b.runs+1), b.post)
+	n := b.size(48)
+	file, err := b.lines("transformer.txt", n*(b.table.Turns+1), b.post)
 	if err != nil {
 		return err
 	}
-	for _, precision := range []string{"float32", "bfloat16"} {
-		name := "Hugging Face pipeline, " + precision
-		if err := b.peerRow(name, postsPerCPU, b.torchPython, "huggingface_pipeline.py", b.encoder, precision, file); err != nil {
+	var measurements []measurement
+	b.table.list(floatTransformer, int8Transformer)
+	sides := []struct {
+		ours, precision string
+		flags           []string
+	}{{floatTransformer, "float32", float}, {int8Transformer, "bfloat16", quantised}}
+	const pipeline = "Hugging Face pipeline, "
+	for _, side := range sides {
+		ours, err := b.residentTag(side.ours, side.flags, n)
+		if err != nil {
 			return err
 		}
-		b.table.compare(postsPerCPU, "Times the "+precision+" pipeline", name, floatTransformer, int8Transformer)
+		theirs, err := b.peerRow(pipeline+side.precision, postsPerCPU, b.torchPython,
+			"huggingface_pipeline.py", b.encoder, side.precision, file, strconv.Itoa(n))
+		if err != nil {
+			return err
+		}
+		measurements = append(measurements, ours, theirs)
+	}
+	if err := inTurns(b.table.Turns, measurements...); err != nil {
+		return err
+	}
+	for _, side := range sides {
+		b.table.compare(postsPerCPU, "Times the "+side.precision+" pipeline", pipeline+side.precision, floatTransformer, int8Transformer)
 	}
 	return nil
 }
 
-// tagWith records the cost of n posts as the difference between tagging one post and those as well.
-func (b *bench) tagWith(row string, flags []string, first, n int) error {
-	var cpu [2]float64
-	for i, posts := range []int{1, n + 1} {
-		file, err := b.lines("transformer.txt", posts, func(i int) string { return b.post(first - 1 + i) })
-		if err != nil {
-			return err
-		}
-		u, err := b.measure(onCores(1, slices.Concat([]string{b.path("tweetner"), "tag", file}, flags)...)...)
-		if err != nil {
-			return err
-		}
-		cpu[i] = u.CPU
+// residentTag starts `tag` and warms it up. Each turn pipes it the n posts that the peers get in that turn.
+func (b *bench) residentTag(row string, flags []string, n int) (measurement, error) {
+	r, err := b.startResident(append([]string{b.path("tweetner"), "tag"}, flags...)...)
+	if err != nil {
+		return nil, err
 	}
-	b.table.add(row, postsPerCPU, float64(n)/(cpu[1]-cpu[0]))
 	b.table.row(row).Note = filepath.Base(b.encoder)
-	return nil
+	tag := func(turn int) error { return r.ask(b.text(turn*n, n), n, new(struct{})) }
+	return func(turn int) error {
+		began := r.cpuSoFar()
+		err := tag(turn)
+		b.table.add(row, postsPerCPU, float64(n)/(r.cpuSoFar()-began))
+		return err
+	}, tag(0)
 }

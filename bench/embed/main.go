@@ -17,6 +17,7 @@ import (
 	"os/signal"
 	"path/filepath"
 
+	"tweetner/bench/internal/environ"
 	"tweetner/internal/atomicfile"
 	"tweetner/preprocess"
 	"tweetner/training/word2vec"
@@ -54,7 +55,7 @@ func compare(ctx context.Context, s settings, files []string) error {
 	defer os.RemoveAll(dir)
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, name, args...)
-		cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "OPENBLAS_NUM_THREADS=1")
+		cmd.Stderr, cmd.Env = os.Stderr, environ.Untuned("OPENBLAS_NUM_THREADS=1")
 		return cmd
 	}
 	training, tokens := filepath.Join(dir, "training"), filepath.Join(dir, "tokens.txt")

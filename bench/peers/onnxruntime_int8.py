@@ -1,4 +1,4 @@
-"""Time ONNX Runtime in int8 on tweetner's weights: onnxruntime_int8.py RUNS WORK.json SECONDS_A_RUN.
+"""Time ONNX Runtime in int8 on tweetner's weights: onnxruntime_int8.py WORK.json SECONDS_A_RUN.
 
 Its input is prepared beforehand, so it is spared gathering the rows and finding the edges of the posts.
 """
@@ -109,7 +109,7 @@ def quantise(model: onnx.ModelProto, feed: dict[str, Any], static: bool) -> Any:
 
 
 def main() -> None:
-    work, seconds = json.loads(Path(sys.argv[2]).read_text()), float(sys.argv[3])
+    work, seconds = json.loads(Path(sys.argv[1]).read_text()), float(sys.argv[2])
     network, tokens, want = work["Network"], len(work["Rows"]), np.array(work["Scores"])
     post = np.repeat(np.arange(len(work["Bounds"]) - 1), np.diff(work["Bounds"]))
 
@@ -129,7 +129,7 @@ def main() -> None:
         if (error := np.linalg.norm(session.run(None, feed)[0][graph.places].ravel() - want) / np.linalg.norm(want)) > TOLERANCE:
             sys.exit(f"with {name}, the scores differ from tweetner's by {error:.2f} of their size")
         settings[name] = partial(forward, session, feed)
-    timing.report(f"ONNX Runtime {onnxruntime.__version__}", settings)
+    timing.serve(f"ONNX Runtime {onnxruntime.__version__}", settings)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time a Kafka-to-Kafka loop around spaCy: spacy_consumer.py RUNS BROKERS INPUT OUTPUT text|x POSTS_A_RUN.
+"""Time a Kafka-to-Kafka loop around spaCy: spacy_consumer.py EARLIER_POSTS POSTS_A_RUN BROKERS INPUT OUTPUT text|x.
 
 Like the service, it commits a batch only once all in-sync replicas have its events.
 """
@@ -23,8 +23,8 @@ def read(message: confluent_kafka.Message, payload: str) -> tuple[str, str]:
 
 
 def main() -> None:
-    brokers, source, sink, payload, posts_a_run = sys.argv[2:]
-    nlp = load("en_core_web_sm")
+    earlier_posts, posts_a_run, brokers, source, sink, payload = sys.argv[1:]
+    nlp = load("en_core_web_sm", earlier_posts)
     consumer = confluent_kafka.Consumer(
         {"bootstrap.servers": brokers, "group.id": sink, "auto.offset.reset": "earliest", "enable.auto.commit": False}
     )
@@ -45,7 +45,7 @@ def main() -> None:
             done += len(posts)
         return done
 
-    timing.report(f"confluent-kafka {confluent_kafka.__version__}", settings(nlp, serve))
+    timing.serve(f"confluent-kafka {confluent_kafka.__version__}", settings(nlp, serve))
     consumer.close()
 
 

@@ -1,4 +1,4 @@
-"""Time spaCy's entity recogniser alone: spacy_tag.py RUNS MODEL POSTS."""
+"""Time spaCy's entity recogniser alone: spacy_tag.py EARLIER_POSTS POSTS_A_RUN MODEL POSTS."""
 
 import sys
 from collections.abc import Callable
@@ -11,9 +11,12 @@ from spacy.language import Language
 BATCH_SIZES = (128, 512)
 
 
-def load(model: str) -> Language:
+def load(model: str, earlier_posts: str) -> Language:
     # The recogniser has an encoder of its own, so nothing else is needed.
-    return spacy.load(model, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"])
+    nlp = spacy.load(model, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"])
+    for post in timing.read_posts(earlier_posts):
+        nlp.make_doc(post)  # spaCy is slower until its vocabulary has met the common words
+    return nlp
 
 
 def settings(nlp: Language, work: Callable[[int, int], int]) -> dict[str, timing.Work]:
@@ -30,13 +33,14 @@ def settings(nlp: Language, work: Callable[[int, int], int]) -> dict[str, timing
 
 
 def main() -> None:
-    nlp, posts = load(sys.argv[2]), timing.posts_by_run(sys.argv[3])
+    earlier_posts, posts_a_run, model, path = sys.argv[1:]
+    nlp, posts = load(model, earlier_posts), timing.posts_by_run(path, int(posts_a_run))
     posts[0] = posts[0][: max(BATCH_SIZES)]
 
     def tag(batch_size: int, run: int) -> int:
         return len([doc.ents for doc in nlp.pipe(posts[run], batch_size=batch_size)])
 
-    timing.report(f"version {spacy.__version__}", settings(nlp, tag))
+    timing.serve(f"version {spacy.__version__}", settings(nlp, tag))
 
 
 if __name__ == "__main__":

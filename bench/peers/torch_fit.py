@@ -1,4 +1,4 @@
-"""Time PyTorch training the default network, an epoch a run: torch_fit.py RUNS WORK.json.
+"""Time PyTorch training the default network, an epoch a run: torch_fit.py WORK.json.
 
 It is spared what the trainer does to its input: it has one row a word, no features and no augmentation.
 """
@@ -65,7 +65,7 @@ class Tagger(nn.Module):
 
 
 def main() -> None:
-    work = json.loads(Path(sys.argv[2]).read_text())
+    work = json.loads(Path(sys.argv[1]).read_text())
     torch.set_num_threads(1)
     words: dict[str, int] = {}
     tags: dict[str, int] = {}
@@ -90,7 +90,7 @@ def main() -> None:
                 optimiser.zero_grad()
         return sum(len(batch.words) for batch in chosen)
 
-    timing.report(f"version {torch.__version__}", {"float32": partial(epoch, False), "bfloat16": partial(epoch, True)})
+    timing.serve(f"version {torch.__version__}", {"float32": partial(epoch, False), "bfloat16": partial(epoch, True)})
 
 
 if __name__ == "__main__":
