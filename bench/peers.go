@@ -31,8 +31,8 @@ func (b *bench) python(given string) (string, error) {
 	if _, err := os.Stat(finished); err == nil {
 		return python, nil
 	}
-	log.Printf("installing the peers in %s", prefix)
-	if _, err := b.output("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "-f", conda); err != nil {
+	log.Printf("installing the peers, about 7 GB, in %s", prefix)
+	if _, err := b.output("micromamba", "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", "-f", conda); err != nil {
 		return "", fmt.Errorf("installing spaCy needs micromamba; or pass -spacy-python and -torch-python: %w", err)
 	}
 	if _, err := b.output(python, "-m", "pip", "install", "-r", pip); err != nil {

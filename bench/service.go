@@ -15,10 +15,10 @@ func (b *bench) kafka() error {
 	if err != nil {
 		return err
 	}
-	if err := b.besideConsumer("plain text", "text", longRun, b.post); err != nil {
+	if err := b.besideConsumer("plain text", "text", 2*streamPosts, b.post); err != nil {
 		return err
 	}
-	return b.besideConsumer("X payloads", "x", longRun/3, payload)
+	return b.besideConsumer("X payloads", "x", longRun/2, payload)
 }
 
 func (b *bench) besideConsumer(name, format string, posts int, record func(int) string) error {

@@ -18,7 +18,7 @@ func (b *bench) transformer() error {
 	if err != nil {
 		return err
 	}
-	n := b.size(48)
+	n := b.size(64)
 	file, err := b.lines("transformer.txt", n*(b.table.Turns+1), b.post)
 	if err != nil {
 		return err
