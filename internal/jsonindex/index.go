@@ -3,16 +3,14 @@
 package jsonindex
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 )
 
 // An Index is the layout of one document at a time. The zero value is ready to use.
 type Index struct {
 	data        []byte
-	nodes       []node // every value, in document order
-	stops       []byte // a bit for each byte of data: see markStops
+	nodes       []node  // every value, in document order
+	stops       []int32 // see findStops
 	escapedKeys bool
 }
 
@@ -39,7 +37,10 @@ func (e *SyntaxError) Error() string {
 // encoding/json does. Values are valid until the next call, and while data is unchanged.
 func (x *Index) Parse(data []byte) (Value, error) {
 	x.data, x.escapedKeys = data, false
-	x.stops = markStops(x.stops, data)
+	x.stops = findStops(x.stops, data)
+	if x.walkFast() {
+		return Value{x, 0}, nil
+	}
 	if at := x.walk(); at >= 0 {
 		return Value{}, &SyntaxError{Offset: min(at, len(data)), CutOff: at >= len(data)}
 	}
@@ -52,7 +53,7 @@ func (x *Index) walk() int {
 	var (
 		data, nodes = x.data, x.nodes[:0]
 		stops       = x.stops
-		i           int
+		i, stop     int // stops[stop] is the first from i on, but for any in white space
 		key, keyEnd int
 		parent      = int32(-1)
 		closer, c   byte // closer ends the open container
@@ -67,8 +68,11 @@ value:
 	n.key, n.keyEnd, n.start, n.next = int32(key), int32(keyEnd), int32(i), int32(len(nodes))
 	switch c {
 	case '"':
-		if i = nextStop(stops, i+1); at(data, i) != '"' {
-			if i = x.stringEnd(i); at(data, i) != '"' {
+		for int(stops[stop]) != i {
+			stop++
+		}
+		if i, stop = int(stops[stop+1]), stop+2; at(data, i) != '"' {
+			if i, stop = x.stringEnd(stop - 1); at(data, i) != '"' {
 				return i
 			}
 		}
@@ -135,10 +139,12 @@ item:
 	}
 
 member:
-	key = i + 1
-	if keyEnd = nextStop(stops, key); at(data, keyEnd) != '"' {
+	for int(stops[stop]) != i {
+		stop++
+	}
+	if key, keyEnd, stop = i+1, int(stops[stop+1]), stop+2; at(data, keyEnd) != '"' {
 		x.escapedKeys = true
-		if keyEnd = x.stringEnd(keyEnd); at(data, keyEnd) != '"' {
+		if keyEnd, stop = x.stringEnd(stop - 1); at(data, keyEnd) != '"' {
 			return keyEnd
 		}
 	}
@@ -160,35 +166,28 @@ leave:
 	goto afterValue
 }
 
-// nextStop returns the offset of the first stop from i on, if that is near, and otherwise of a
-// byte before it.
-func nextStop(stops []byte, i int) int {
-	const farthest = 1 << 56
-	return i + bits.TrailingZeros64(binary.LittleEndian.Uint64(stops[i>>3:i>>3+8])>>(i&7)|farthest)
-}
-
-// stringEnd returns the offset of the quote that closes the string around data[i], or of a fault.
-func (x *Index) stringEnd(i int) int {
-	for data := x.data; ; i = nextStop(x.stops, i) {
-		c := at(data, i)
-		if c == '"' || c < ' ' {
-			return i
-		}
-		if c != '\\' {
-			continue
+// stringEnd returns the offset of the quote that closes the string around a stop, or of a fault,
+// and the stop after that.
+func (x *Index) stringEnd(stop int) (end, next int) {
+	for data := x.data; ; {
+		i := int(x.stops[stop])
+		if stop++; at(data, i) != '\\' {
+			return i, stop
 		}
 		switch at(data, i+1) {
-		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-			i += 2
+		case '"', '\\':
+			if int(x.stops[stop]) == i+1 {
+				stop++
+			}
+		case 'b', 'f', 'n', 'r', 't':
 		case 'u':
 			for digit := i + 2; digit < i+6; digit++ {
 				if hex(at(data, digit)) < 0 {
-					return faultInString(data, digit, i)
+					return faultInString(data, digit, i), stop
 				}
 			}
-			i += 6
 		default:
-			return faultInString(data, i+1, i)
+			return faultInString(data, i+1, i), stop
 		}
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -60,7 +62,13 @@ func decode(v Value) any {
 // agree holds an Index to encoding/json.
 func agree(t rapid.TB, data []byte) {
 	var index Index
+	_, _ = index.Parse(data) // a new index has no room for the fast walk
+	slow := slices.Clone(index.nodes)
+	index.nodes = make([]node, len(data))
 	got, err := index.Parse(data)
+	if err == nil && !slices.EqualFunc(slow, index.nodes, func(a, b node) bool { return a.start == b.start && a.end == b.end && a.next == b.next }) {
+		t.Fatalf("%q: the two walks give %v and %v", data, slow, index.nodes)
+	}
 	if (err == nil) != json.Valid(data) {
 		t.Fatalf("%q: error %v, but encoding/json says valid is %t", data, err, json.Valid(data))
 	}
@@ -95,6 +103,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if len(data) < 10000 { // encoding/json's limit on depth
 			agree(t, data)
+			agree(t, slices.Concat([]byte(`{"a":`), data, []byte("}")))
 		}
 	})
 }
@@ -121,22 +130,39 @@ func TestEveryPrefixIsCutOff(t *testing.T) {
 	}
 }
 
-func TestStopsAreTheSameOnEveryProcessor(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		bytesOf := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte("\"\\/\x1f \xa2\xdc\xaf")))
-		data := rapid.SliceOfN(bytesOf, 2*blockBytes+1, 2*blockBytes+1).Draw(t, "data")
-		var want, native, portable [2 * blockBytes / 8]byte
-		for i, b := range data[:2*blockBytes] {
-			if b == '"' || b < ' ' || b == '\\' && data[i+1] != '/' {
-				want[i/8] |= 1 << (i % 8)
-			}
+// Objects with up to two tokens added, dropped or changed, at every distance from the edge of a block.
+func TestGrammarAgreesAcrossBlocks(t *testing.T) {
+	tokens := strings.Fields(`{ } [ ] , : , : "a" "a": "\"" "\\" "\/" "\u0061": 0 7 10 01 -1 - . 1.5e3 "\b\f\n\r\t" "\u00g0" "\a" null true false nul \ " e`)
+	tokens = append(tokens, " ", "\n", "\x01", strings.Repeat(" ", 70), strings.Repeat("1", 70))
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 20_000 {
+		parts := append(appendValue([]string{strings.Repeat(" ", random.IntN(blockBytes)), "{", `"z"`, ":"}, random, 3), "}")
+		for range random.IntN(3) {
+			place := random.IntN(len(parts))
+			parts = slices.Replace(parts, place, place+random.IntN(2), []string{"", tokens[random.IntN(len(tokens))]}[min(random.IntN(4), 1)])
 		}
-		markBlocks(native[:], data)
-		markBlocksPortable(portable[:], data)
-		if native != want || portable != want {
-			t.Fatalf("native %x, portable %x, want %x", native, portable, want)
+		agree(t, []byte(strings.Join(parts, "")))
+	}
+}
+
+// appendValue appends the tokens of a random value.
+func appendValue(parts []string, random *rand.Rand, depth int) []string {
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	if depth == 0 || random.IntN(3) == 0 {
+		return append(parts, pick("null", "true", "false", "0", "100", "-0.5", `""`, `"],\\"`, `"\"\u00e9"`, `"\\/\n"`), pick("", "", " "))
+	}
+	brackets := pick("{}", "[]")
+	parts = append(parts, brackets[:1], pick("", "", "\n"))
+	for i := range random.IntN(4) {
+		if i > 0 {
+			parts = append(parts, ",", pick("", "", " "))
 		}
-	})
+		if brackets == "{}" {
+			parts = append(parts, pick(`"a"`, `""`, `"b:"`, `"a\/"`, pick(`"c"`, `"d"`, `"\u0061"`, `"\\/"`)), pick("", "", " "), ":", pick("", "", " "))
+		}
+		parts = appendValue(parts, random, depth-1)
+	}
+	return append(parts, brackets[1:])
 }
 
 func TestFind(t *testing.T) {

@@ -1,0 +1,47 @@
+package jsonindex
+
+import (
+	"slices"
+	"testing"
+
+	"golang.org/x/sys/cpu"
+	"pgregory.net/rapid"
+)
+
+func TestStopsAreTheSameOnEveryProcessor(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const offset = 7
+		bytesOf := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte("\"\\/\x1f \xa2\xdc\xaf")))
+		data := rapid.SliceOfN(bytesOf, 2*blockBytes+1, 2*blockBytes+1).Draw(t, "data")
+		var want []int32
+		for i, b := range data[:2*blockBytes] {
+			if b == '"' || b < ' ' || b == '\\' && data[i+1] != '/' {
+				want = append(want, int32(offset+i))
+			}
+		}
+		check := func(kernel string, got []int32) {
+			if !slices.Equal(got, want) {
+				t.Fatalf("%s finds %v, want %v", kernel, got, want)
+			}
+		}
+		check("portable Go", appendStopsPortable(nil, data, offset))
+		room := make([]int32, len(data))
+		if cpu.X86.HasAVX2 {
+			check("AVX2", room[:stopsAVX2(room, data, offset)])
+		}
+		if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2 {
+			check("AVX-512", room[:stopsAVX512(room, data, offset)])
+		}
+	})
+}
+
+func TestTheFastWalkTakesAUsualPayloadIfItHasRoom(t *testing.T) {
+	x := Index{data: []byte(" {\n\t\"a\" : [ true, false, null, -0.5, 10, {} ],\r\n\"b\":\"\\\"\\\\\\/\\b\\f\\n\\r\\t\\u00eF\"}\n")}
+	x.stops = findStops(nil, x.data)
+	const values = 9
+	for room := range values + 2 {
+		if x.nodes = make([]node, room); x.walkFast() != (room >= values) {
+			t.Errorf("with room for %d values of %d, it filled %d", room, values, len(x.nodes))
+		}
+	}
+}

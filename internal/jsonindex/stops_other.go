@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package jsonindex
-
-func markBlocks(stops, data []byte) { markBlocksPortable(stops, data) }
