@@ -40,8 +40,9 @@ func (r *Record) AppendHeaders(dst []kafka.Header, keep func(key []byte) bool) [
 type Batch struct {
 	Records []Record
 
-	arena  []byte // what the records point into
-	size   int    // bytes of the records
+	arena  []byte  // the records that were compressed; the others point into their fetch
+	buffer *[]byte // a fetch of which this is the last batch
+	size   int     // bytes of the records
 	marks  []mark
 	weight int64
 	owner  *generation
@@ -50,7 +51,7 @@ type Batch struct {
 // mark is how far a batch takes a partition.
 type mark struct {
 	partition *partition
-	next      int64
+	next      position
 }
 
 // Done lets the batch's offsets be committed, and gives its memory back. Call it once for each
@@ -58,7 +59,10 @@ type mark struct {
 func (b *Batch) Done() {
 	g := b.owner
 	for _, m := range b.marks {
-		m.partition.done.Store(m.next)
+		m.partition.finish(m.next)
+	}
+	if b.buffer != nil {
+		g.buffers.put(b.buffer)
 	}
 	g.out.Release(b.weight)
 	if cap(b.arena) <= 2*maxBytes/MaxBatches {
@@ -68,9 +72,13 @@ func (b *Batch) Done() {
 	}
 }
 
-// keep copies a record's bytes, so that the fetch's buffer is free as soon as it is read.
-func (b *Batch) keep(record []byte) []byte {
+// keep returns a record's body as bytes that last as long as the batch.
+func (b *Batch) keep(raw *rawRecord) []byte {
+	record := raw.body
 	b.size += len(record)
+	if !raw.inflated {
+		return record
+	}
 	if len(record) > maxBytes/MaxBatches {
 		return bytes.Clone(record)
 	}
@@ -78,7 +86,7 @@ func (b *Batch) keep(record []byte) []byte {
 	return b.arena[len(b.arena)-len(record):]
 }
 
-func (b *Batch) advance(p *partition, next int64) {
+func (b *Batch) advance(p *partition, next position) {
 	if last := len(b.marks) - 1; last >= 0 && b.marks[last].partition == p {
 		b.marks[last].next = next
 	} else {

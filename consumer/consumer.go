@@ -7,6 +7,7 @@
 //
 // Only committed transactions are read. An offset that the log does not hold restarts its
 // partition at the earliest record, which may repeat records and never skips one that still exists.
+// A log that was cut short and has grown again is read from the cut.
 package consumer
 
 import (
@@ -60,7 +61,7 @@ type Consumer struct {
 	stopping context.Context
 	stop     context.CancelFunc
 	batches  sync.Pool
-	buffers  sync.Pool
+	buffers  buffers
 	current  atomic.Pointer[generation]
 	problem  atomic.Pointer[error] // why it is not in the group
 	fetched  atomic.Bool           // a fetch has passed the ACLs
@@ -73,7 +74,6 @@ func New(c *cluster.Cluster, o Options) *Consumer {
 	consumer := &Consumer{Options: o, cluster: c, log: c.Log}
 	consumer.stopping, consumer.stop = context.WithCancel(context.Background())
 	consumer.batches.New = func() any { return new(Batch) }
-	consumer.buffers.New = func() any { return new([]byte) }
 	consumer.report(fmt.Errorf("not yet in group %q", o.Group))
 	return consumer
 }
@@ -226,7 +226,7 @@ type Stats struct {
 	Lag map[int32]int64
 	// Generations counts the times it has joined the group.
 	Generations, CommitFailures int64
-	// Resets counts offsets found out of range, and Expired the offsets that Kafka deleted unread.
+	// Resets counts offsets found out of range or cut from the log, and Expired the offsets that Kafka deleted unread.
 	Resets, Expired int64
 }
 
@@ -238,7 +238,7 @@ func (c *Consumer) Stats() Stats {
 	}
 	if g := c.current.Load(); g != nil {
 		for _, p := range g.partitions {
-			if done, end := p.done.Load(), p.end.Load(); done >= 0 && end >= 0 {
+			if done, end := p.progress().offset, p.end.Load(); done >= 0 && end >= 0 {
 				s.Lag[p.id] = max(end-done, 0)
 			}
 		}

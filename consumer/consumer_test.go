@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -237,4 +238,75 @@ func TestNewPartitionsAreFoundWhenTheGroupReadsTwoTopics(t *testing.T) {
 	r.must(errors.Join(err, added.Error()))
 	r.write(1, time.Now(), "a")
 	r.expect(m, "a")
+}
+
+// loseTail leaves the partition as an unclean election would: with kept, and then added by a new leader.
+func (r rig) loseTail(kept, added []string) {
+	unseen := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Err: kerr.RequestTimedOut, Count: -1})
+	defer r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.NotLeaderForPartition, Count: -1}).Remove()
+	r.must(errors.Join(r.broker.DeleteTopic("posts"), r.broker.CreateTopic("posts", 1, nil)))
+	unseen.Remove()
+	r.client.PurgeTopicsFromClient("posts")
+	r.write(0, time.Now(), kept...)
+	r.elect()
+	r.write(0, time.Now(), added...)
+}
+
+func (r rig) elect() {
+	r.must(r.broker.MoveTopicPartition("posts", 0, 1-r.broker.LeaderFor("posts", 0)))
+	r.client.PurgeTopicsFromClient("posts")
+}
+
+func TestALogThatWasCutIsReadFromTheCut(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a", "b", "c")
+	m := r.join(kafka.FirstOffset, false)
+	r.expect(m, "a", "b", "c")
+	r.loseTail([]string{"a"}, []string{"x", "y", "z"})
+	r.expect(m, "a", "b", "c", "x", "y", "z")
+
+	r.elect() // a clean election repeats nothing
+	r.write(0, time.Now(), "zz")
+	r.expect(m, "a", "b", "c", "x", "y", "z", "zz")
+	if resets := m.Stats().Resets; resets != 1 {
+		t.Errorf("counted %d resets, want 1", resets)
+	}
+}
+
+func TestALogThatWasCutWhileNobodyReadIsReadFromTheCut(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a", "b", "c")
+	m := r.join(kafka.FirstOffset, false)
+	r.expect(m, "a", "b", "c")
+	m.Stop()
+	r.must(m.ended())
+	admin := kadm.NewClient(r.client)
+	commits, err := admin.FetchOffsets(t.Context(), "g") // deleting the topic drops them, as an election would not
+	r.must(err)
+	r.loseTail([]string{"a"}, []string{"x", "y", "z"})
+	r.must(admin.CommitAllOffsets(t.Context(), "g", commits.Offsets()))
+	r.expect(r.join(kafka.FirstOffset, false), "x", "y", "z")
+}
+
+func TestHeldRecordsOutlastLaterFetches(t *testing.T) {
+	r := newRig(t, 1)
+	plain, err := kgo.NewClient(kgo.SeedBrokers(r.broker.Settings.Brokers...), kgo.DefaultProduceTopic("posts"), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	r.must(err)
+	defer plain.Close()
+	m := r.join(kafka.FirstOffset, true)
+	var want []string
+	for _, letter := range "abcdefgh" {
+		value := strings.Repeat(string(letter), 200)
+		r.must([]*kgo.Client{plain, r.client}[letter%2].ProduceSync(t.Context(), kgo.StringRecord(value), kgo.StringRecord(value)).FirstErr())
+		want = append(want, value, value)
+		r.expect(m, want...)
+		if letter == 'a' {
+			m.held[0].Done() // its fetch is still needed by the next batch
+		}
+	}
+	for i, b := range m.held[1:] {
+		if got := string(b.Records[0].Value); got != want[i+1] {
+			t.Errorf("batch %d now holds %q", i+1, got)
+		}
+	}
 }

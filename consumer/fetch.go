@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
@@ -19,7 +18,8 @@ const (
 	// fetchVersion is the first that carries zstd, from Kafka 2.1.
 	fetchVersion = 10
 	// fetchBytes is shared among the brokers. Each returns at least one whole batch regardless.
-	fetchBytes = 4 << 20
+	// It leaves room in a buffer of 4 MiB for the rest of the response.
+	fetchBytes = 4_000_000
 	// fetchWaitMillis is how long a broker holds a fetch that has nothing to return.
 	fetchWaitMillis = 500
 	// maxResponse is far above any batch that a broker accepts by default, and below a garbled size.
@@ -40,7 +40,8 @@ type fetchedLog struct {
 	err     error
 	end     int64 // the last stable offset
 	aborted []transaction
-	batches []byte // the last may be cut short
+	batches []byte    // the last may be cut short
+	cutAt   *position // where the log parts from what was read of it, if it does
 }
 
 type transaction struct{ producer, firstOffset int64 }
@@ -49,7 +50,7 @@ func (c *Consumer) fetch(ctx context.Context, a *answer, budget int) (*fetched, 
 	topic := fetch.RequestTopic{Topic: c.Topic}
 	for i, p := range a.partitions {
 		topic.Partitions = append(topic.Partitions, fetch.RequestPartition{
-			Partition: p.id, FetchOffset: a.from[i], CurrentLeaderEpoch: -1, LogStartOffset: -1,
+			Partition: p.id, FetchOffset: a.from[i].offset, CurrentLeaderEpoch: noEpoch, LogStartOffset: -1,
 			PartitionMaxBytes: int32(max(budget/len(a.partitions), 1<<20)),
 		})
 	}
@@ -57,7 +58,7 @@ func (c *Consumer) fetch(ctx context.Context, a *answer, budget int) (*fetched, 
 		ReplicaID: -1, MaxWaitTime: fetchWaitMillis, MinBytes: 1, MaxBytes: int32(budget),
 		IsolationLevel: int8(kafka.ReadCommitted), SessionEpoch: -1, Topics: []fetch.RequestTopic{topic},
 	}
-	return cluster.Exchange(ctx, c.cluster, a.broker, func(conn *protocol.Conn) (*fetched, error) {
+	f, err := cluster.Exchange(ctx, c.cluster, a.broker, func(conn *protocol.Conn) (*fetched, error) {
 		if err := protocol.WriteRequest(conn, fetchVersion, 0, cluster.ClientID, request); err != nil {
 			return nil, err
 		}
@@ -68,14 +69,22 @@ func (c *Consumer) fetch(ctx context.Context, a *answer, budget int) (*fetched, 
 		if size > maxResponse {
 			return nil, fmt.Errorf("a fetch response of %d bytes is over the limit of %d", size, maxResponse)
 		}
-		buffer := c.buffers.Get().(*[]byte)
-		*buffer = slices.Grow((*buffer)[:0], int(size))[:size]
+		buffer := c.buffers.get(int(size))
 		if _, err := io.ReadFull(conn, *buffer); err != nil {
 			return nil, err
 		}
 		logs, err := parseFetch(*buffer)
 		return &fetched{logs, buffer}, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range a.partitions {
+		if log := f.logs[p.id]; log != nil && log.err == nil {
+			log.cutAt, log.err = c.verify(ctx, a.broker, p.id, a.from[i], log.batches)
+		}
+	}
+	return f, nil
 }
 
 // parseFetch reads a response at fetchVersion: https://kafka.apache.org/protocol#The_Messages_Fetch.

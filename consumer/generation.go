@@ -40,21 +40,35 @@ type generation struct {
 	watchErr error
 }
 
-// partition is the progress through one partition. Offsets are those of the next record.
+// partition is the progress through one partition.
 type partition struct {
 	id        int32
 	leader    atomic.Int32
-	done      atomic.Int64 // all before it may be committed
 	end       atomic.Int64
-	committed int64
+	committed position
 	err       error // why the last fetch failed; guarded by the generation's lock
 
+	doneMu sync.Mutex
+	done   position // all before it may be committed
+
 	// The reader's own.
-	next     int64
+	next     position
 	lost     bool // next is not in the log
 	fetching bool
 	retryAt  time.Time
 	backoff  cluster.Backoff
+}
+
+func (p *partition) finish(done position) {
+	p.doneMu.Lock()
+	defer p.doneMu.Unlock()
+	p.done = done
+}
+
+func (p *partition) progress() position {
+	p.doneMu.Lock()
+	defer p.doneMu.Unlock()
+	return p.done
 }
 
 func (c *Consumer) newGeneration(joined *kafka.Generation, dealt map[string]int) *generation {
@@ -64,9 +78,9 @@ func (c *Consumer) newGeneration(joined *kafka.Generation, dealt map[string]int)
 	}
 	ids := []int{}
 	for _, a := range joined.Assignments[c.Topic] {
-		p := &partition{id: int32(a.ID), committed: a.Offset, next: a.Offset, lost: a.Offset < 0}
+		start := position{a.Offset, noEpoch}
+		p := &partition{id: int32(a.ID), committed: start, done: start, next: start, lost: a.Offset < 0}
 		p.leader.Store(-1)
-		p.done.Store(a.Offset)
 		p.end.Store(-1)
 		g.partitions, ids = append(g.partitions, p), append(ids, a.ID)
 	}
@@ -78,6 +92,9 @@ func (c *Consumer) newGeneration(joined *kafka.Generation, dealt map[string]int)
 // run reads until member ends or the consumer stops, then drains and commits. The drain has no
 // deadline but ctx: a member that takes too long is dropped by the group, and only repeats records.
 func (g *generation) run(ctx, member, connected context.Context, handle Handler) error {
+	if err := g.recallEpochs(g.stopping); err != nil {
+		return err
+	}
 	g.current.Store(g)
 	g.report(nil)
 	defer g.current.Store(nil)
@@ -123,9 +140,9 @@ func (g *generation) commitOften(ctx, connected context.Context) {
 // commit names the generation, so the broker refuses it from a member that has been replaced. It does
 // not use the generation's own connection, on which kafka-go spins while a heartbeat is also waiting.
 func (g *generation) commit(ctx context.Context) error {
-	offsets := map[int]int64{}
+	offsets := map[int]position{}
 	for _, p := range g.partitions {
-		if done := p.done.Load(); done != p.committed {
+		if done := p.progress(); done != p.committed {
 			offsets[int(p.id)] = done
 		}
 	}
@@ -145,10 +162,10 @@ func (g *generation) commit(ctx context.Context) error {
 	return nil
 }
 
-func (c *Consumer) commitAs(ctx context.Context, generation int, member string, offsets map[int]int64) error {
+func (c *Consumer) commitAs(ctx context.Context, generation int, member string, offsets map[int]position) error {
 	var commits []kafka.OffsetCommit
-	for id, offset := range offsets {
-		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: offset})
+	for id, at := range offsets {
+		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: at.offset, Metadata: fmt.Sprintf(epochNote, at.epoch)})
 	}
 	response, err := c.cluster.Client.OffsetCommit(ctx, &kafka.OffsetCommitRequest{
 		GroupID: c.Group, GenerationID: generation, MemberID: member, Topics: map[string][]kafka.OffsetCommit{c.Topic: commits},

@@ -24,13 +24,14 @@ type reader struct {
 
 	batch                    *Batch
 	limitRecords, limitBytes int
+	unweighed                int // bytes of the fetch's buffer that no batch has yet counted
 }
 
 // answer is one broker's reply about some partitions.
 type answer struct {
 	broker     int32
 	partitions []*partition
-	from       []int64 // the offset asked of each
+	from       []position // what was asked of each
 	err        error
 
 	earliest map[int32]int64 // if the request was for where the logs start
@@ -123,6 +124,9 @@ func (r *reader) take(ctx context.Context, a *answer) error {
 	}
 	r.ask(ctx)
 
+	if a.fetched != nil {
+		r.unweighed = cap(*a.fetched.buffer)
+	}
 	for i, p := range a.partitions {
 		if logs[i] != nil {
 			if err := r.cut(ctx, p, logs[i], a.from[i]); err != nil {
@@ -130,8 +134,12 @@ func (r *reader) take(ctx context.Context, a *answer) error {
 			}
 		}
 	}
-	if a.fetched != nil {
-		r.buffers.Put(a.fetched.buffer)
+	switch {
+	case a.fetched == nil:
+	case r.batch == nil: // nothing points into the buffer
+		r.buffers.put(a.fetched.buffer)
+	default: // batches are done in order, so the last one outlives the others
+		r.batch.buffer, r.batch.size = a.fetched.buffer, max(r.batch.size, r.unweighed)
 	}
 	return r.flush(ctx)
 }
@@ -150,19 +158,29 @@ func (r *reader) accept(p *partition, f *fetched) (*fetchedLog, error) {
 	}
 	r.fetched.Store(true)
 	p.end.Store(log.end)
+	if log.cutAt != nil {
+		r.resets.Add(1)
+		r.log.Error("the broker has lost records that were read; reading on from where its log was cut", zap.String("topic", r.Topic),
+			zap.Int32("partition", p.id), zap.Int64("offset", p.next.offset), zap.Int64("cut", log.cutAt.offset))
+		p.next = *log.cutAt
+		r.open().advance(p, p.next)
+		return nil, nil
+	}
 	if len(log.batches) == 0 {
 		return nil, nil
 	}
-	p.next = max(p.next, endOffset(log.batches))
+	if end := after(log.batches); end.offset > p.next.offset {
+		p.next = end
+	}
 	return log, nil
 }
 
 // restart puts a partition that has no valid position at the start of its log.
 func (r *reader) restart(p *partition, earliest int64) {
-	from := p.next
-	p.next, p.lost = earliest, false
+	from := p.next.offset
+	p.next, p.lost = position{earliest, noEpoch}, false
 	if from < 0 { // the group has never read it
-		p.done.Store(earliest)
+		p.finish(p.next)
 		return
 	}
 	expired := max(earliest-from, 0)
@@ -170,7 +188,7 @@ func (r *reader) restart(p *partition, earliest int64) {
 	r.expired.Add(expired)
 	r.log.Error("offset out of range; restarting the partition from its earliest record", zap.String("topic", r.Topic),
 		zap.Int32("partition", p.id), zap.Int64("offset", from), zap.Int64("earliest", earliest), zap.Int64("expired", expired))
-	r.open().advance(p, earliest) // behind the batches that are out
+	r.open().advance(p, p.next) // behind the batches that are out
 }
 
 // note records how a partition's fetch went. After a failure the partition rests while the others go on.
@@ -192,30 +210,30 @@ func (r *reader) note(p *partition, err error) {
 	time.AfterFunc(pause, func() { signal(r.refreshed) })
 }
 
-// cut adds a log's records from offset on to batches, and hands out each as it fills.
-func (r *reader) cut(ctx context.Context, p *partition, log *fetchedLog, offset int64) error {
-	for raw, err := range r.decoder.records(log, offset) {
-		b := r.open()
-		var record Record
-		if err == nil {
-			record, err = raw.parse(b.keep(raw.body))
-		}
-		if err != nil {
-			// Passing over it would lose records. Another fetch, or another leader, may bring it whole.
-			p.next = offset
-			r.note(p, fmt.Errorf("unreadable records at offset %d: %w", offset, err))
-			return nil
-		}
-		record.Partition, offset = p.id, record.Offset+1
-		b.Records = append(b.Records, record)
-		b.advance(p, offset)
-		if len(b.Records) >= r.limitRecords || b.size >= r.limitBytes {
+// cut adds a log's records from a position on to batches, and hands out all but the last of those.
+func (r *reader) cut(ctx context.Context, p *partition, log *fetchedLog, at position) error {
+	for raw, err := range r.decoder.records(log, at.offset) {
+		if b := r.batch; b != nil && (len(b.Records) >= r.limitRecords || b.size >= r.limitBytes) {
 			if err := r.flush(ctx); err != nil {
 				return err
 			}
 		}
+		b := r.open()
+		var record Record
+		if err == nil {
+			record, err = raw.parse(b.keep(&raw))
+		}
+		if err != nil {
+			// Passing over it would lose records. Another fetch, or another leader, may bring it whole.
+			p.next = at
+			r.note(p, fmt.Errorf("unreadable records at offset %d: %w", at.offset, err))
+			return nil
+		}
+		record.Partition, at = p.id, position{record.Offset + 1, raw.epoch}
+		b.Records = append(b.Records, record)
+		b.advance(p, at)
 	}
-	if p.next > offset { // markers, aborted records and what compaction removed
+	if p.next.offset > at.offset { // markers, aborted records and what compaction removed
 		r.open().advance(p, p.next)
 	}
 	r.note(p, nil)
@@ -240,6 +258,7 @@ func (r *reader) flush(ctx context.Context) error {
 	r.batch = nil
 	weight := int64(min(max(b.size, maxBytes/MaxBatches), maxBytes))
 	b.owner, b.weight = r.generation, weight
+	r.unweighed -= int(weight)
 	if err := r.out.Acquire(ctx, weight); err != nil {
 		return err
 	}

@@ -46,6 +46,8 @@ type recordBatch []byte
 func (b recordBatch) int64(at int) int64 { return int64(binary.BigEndian.Uint64(b[at:])) }
 func (b recordBatch) int32(at int) int64 { return int64(int32(binary.BigEndian.Uint32(b[at:]))) }
 
+func (b recordBatch) epoch() int32 { return int32(b.int32(atLeaderEpoch)) }
+
 // end is the offset after the batch, which holds even when compaction has removed its last records.
 func (b recordBatch) end() int64 { return b.int64(0) + b.int32(atLastOffsetDelta) + 1 }
 
@@ -78,25 +80,27 @@ func wholeBatches(data []byte) iter.Seq[recordBatch] {
 	}
 }
 
-// endOffset is the offset after the last whole batch, or 0.
-func endOffset(data []byte) (end int64) {
+// after is the position after the last whole batch, or at offset 0.
+func after(data []byte) (end position) {
 	for b := range wholeBatches(data) {
 		if len(b) >= atRecords {
-			end = b.end()
+			end = position{b.end(), b.epoch()}
 		}
 	}
 	return end
 }
 
-// rawRecord is a record whose body, from the key on, is still encoded and is valid until the next.
+// rawRecord is a record whose body, from the key on, is still encoded.
 type rawRecord struct {
 	offset, millis int64
 	body           []byte
+	epoch          int32
 	clipped        bool
+	inflated       bool // the body is valid only until the next record
 }
 
-// parse returns the record, pointing into body, which is a copy of r.body.
-func (r rawRecord) parse(body []byte) (Record, error) {
+// parse returns the record, pointing into body, which is r.body or a copy.
+func (r *rawRecord) parse(body []byte) (Record, error) {
 	record := Record{Offset: r.offset, Clipped: r.clipped}
 	if r.millis >= 0 {
 		record.Time = time.UnixMilli(r.millis)
@@ -170,7 +174,7 @@ func (d *decoder) readBatch(b recordBatch, offset int64, yield func(rawRecord, e
 		d.inflated.Reset(stream)
 	}
 	for ; count > 0; count-- {
-		var record rawRecord
+		record := rawRecord{epoch: b.epoch(), inflated: b.attributes().Compression() != compress.None}
 		var in cursor
 		var err error
 		if compression == compress.None {

@@ -100,8 +100,8 @@ func TestRecordsComeBackFromAnyCodecWithGapsAndACutTail(t *testing.T) {
 			return g.Offset == int64(w.OffsetDelta) && g.Time.UnixMilli() == 1e12+w.TimestampDelta64 &&
 				same(g.Key, w.Key) && same(g.Value, w.Value) && len(headers) == 1 && same(headers[0].Value, w.Headers[0].Value)
 		})
-		if err != nil || !matches || endOffset(data) != end {
-			t.Fatalf("got %+v, %v, end %d\nwant %+v, end %d", got, err, endOffset(data), want, end)
+		if err != nil || !matches || after(data).offset != end {
+			t.Fatalf("got %+v, %v, end %d\nwant %+v, end %d", got, err, after(data).offset, want, end)
 		}
 	})
 }
@@ -176,7 +176,7 @@ func FuzzRecordBatch(f *testing.F) {
 				seal(b) // or the checksum would stop nearly every input
 			}
 		}
-		endOffset(data)
+		after(data)
 		records, _ := decode(&fetchedLog{batches: data}, 3)
 		for _, r := range records {
 			if r.AppendHeaders(nil, all); r.Offset < 3 || len(r.Value) > maxRecord {

@@ -28,7 +28,7 @@ func (c *Consumer) prepare(ctx context.Context) error {
 	if isNew, err := c.groupIsNew(ctx, len(leaders)); err != nil || !isNew {
 		return err
 	}
-	starts := map[int]int64{}
+	starts := map[int]position{}
 	for id, leader := range leaders {
 		// The end is read first, so that a record written between the two requests is not passed over.
 		ids := []int32{int32(id)}
@@ -45,7 +45,7 @@ func (c *Consumer) prepare(ctx context.Context) error {
 				offsets = found
 			}
 		}
-		starts[id] = offsets[ids[0]]
+		starts[id] = position{offsets[ids[0]], noEpoch}
 	}
 	switch err := c.commitAs(ctx, -1, "", starts); {
 	case errors.Is(err, kafka.TopicAuthorizationFailed):
@@ -85,7 +85,7 @@ func (c *Consumer) listOffsets(ctx context.Context, leader int32, ids []int32, a
 	}
 	topic := listoffsets.RequestTopic{Topic: c.Topic}
 	for _, id := range ids {
-		topic.Partitions = append(topic.Partitions, listoffsets.RequestPartition{Partition: id, CurrentLeaderEpoch: -1, Timestamp: at})
+		topic.Partitions = append(topic.Partitions, listoffsets.RequestPartition{Partition: id, CurrentLeaderEpoch: noEpoch, Timestamp: at})
 	}
 	response, err := cluster.Call[*listoffsets.Response](ctx, c.cluster, leader, &listoffsets.Request{
 		ReplicaID: -1, IsolationLevel: int8(kafka.ReadCommitted), Topics: []listoffsets.RequestTopic{topic},

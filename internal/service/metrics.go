@@ -163,7 +163,7 @@ func (s *service) collect(out chan<- prometheus.Metric) {
 	}
 	report(counter, "rebalances_total", "Times that this replica joined its group.", input.Generations)
 	report(counter, "commit_failures_total", "Offset commits that failed.", input.CommitFailures)
-	report(counter, "offset_resets_total", "Offsets found out of range.", input.Resets)
+	report(counter, "offset_resets_total", "Offsets found out of range, or cut from the log.", input.Resets)
 	report(counter, "expired_records_total", "Offsets that Kafka deleted before they were read.", input.Expired)
 	const retried = "Writes that failed and were tried again, by topic."
 	report(counter, "write_failures_total", retried, s.events.Failures(), "topic", s.config.Kafka.OutputTopic)
