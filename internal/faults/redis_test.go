@@ -7,10 +7,12 @@ import (
 	"crypto/tls"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -205,4 +207,21 @@ func TestTwoModelsShareOneRedis(t *testing.T) {
 	if f := s.finishExactly(); len(f.models) != 2 {
 		t.Errorf("the events come from %v, want two models", f.models)
 	}
+}
+
+func TestANewModelFreesBatchesThatWaitForTheOldOnesRows(t *testing.T) {
+	s := newStage(t)
+	c, old, next := startCache(t, false), s.newModel(1), s.newModel(2)
+	must(t, embeddings.Publish(t.Context(), c.client, old.Table, func(int) {}))
+	s.load()
+	r := s.start(c.flags(old.rowless)...)
+	s.flowing()
+	must(t, c.client.FlushAll(t.Context()).Err())
+	r.awaitNotReady("embedding rows")
+	must(t, os.Rename(next.rowless, old.rowless))
+	must(t, embeddings.Publish(t.Context(), c.client, next.Table, func(int) {}))
+	r.signal(syscall.SIGHUP)
+	r.awaitMetric(`tweetner_model_reloads_total{result="ok"}`, 1)
+	s.flowing()
+	s.finishExactly()
 }

@@ -38,6 +38,15 @@ type served struct {
 	engine *engine.Engine
 	idle   []*worker // guarded by Pipeline.mu
 	busy   sync.WaitGroup
+
+	serving context.Context // ends when another engine takes over
+	retire  context.CancelFunc
+}
+
+func serve(e *engine.Engine) *served {
+	s := &served{engine: e}
+	s.serving, s.retire = context.WithCancel(context.Background())
+	return s
 }
 
 // New returns a pipeline that tags with e. The caller still closes e.
@@ -45,7 +54,7 @@ func New(e *engine.Engine, o Options) (*Pipeline, error) {
 	if _, err := preprocess.NewParser(o.Input); err != nil {
 		return nil, err
 	}
-	return &Pipeline{options: o, served: &served{engine: e}}, nil
+	return &Pipeline{options: o, served: serve(e)}, nil
 }
 
 // Engine returns the engine that serves now.
@@ -55,13 +64,14 @@ func (p *Pipeline) Engine() *engine.Engine {
 	return p.served.engine
 }
 
-// Swap makes e serve every batch that starts from now on. It returns the former engine once its
-// last batch is done, for the caller to close.
+// Swap makes e serve every batch that starts from now on, and those that are waiting for the former
+// engine's rows, which may never come. It returns that engine once idle, for the caller to close.
 func (p *Pipeline) Swap(e *engine.Engine) *engine.Engine {
 	p.mu.Lock()
 	old := p.served
-	p.served = &served{engine: e}
+	p.served = serve(e)
 	p.mu.Unlock()
+	old.retire()
 	old.busy.Wait()
 	return old.engine
 }
@@ -73,8 +83,20 @@ func (p *Pipeline) Process(ctx context.Context, b *Batch) error {
 }
 
 func (p *Pipeline) process(ctx context.Context, b *Batch, o *Options) error {
-	s, w := p.acquire()
+	for {
+		s, w := p.acquire()
+		err := p.processOn(ctx, s, w, b, o)
+		if err == nil || ctx.Err() != nil || s.serving.Err() == nil {
+			return err
+		}
+	}
+}
+
+func (p *Pipeline) processOn(ctx context.Context, s *served, w *worker, b *Batch, o *Options) error {
 	defer s.busy.Done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.serving, cancel)()
 	if w == nil {
 		tagger, err := s.engine.NewWorker()
 		if err != nil {
