@@ -31,8 +31,9 @@ const callsOnCard = 3
 
 // batching says which sequences may share a call of the model.
 type batching struct {
-	budget  int // pieces in a call, padding included; a longer sequence runs alone
-	rounded int // sequences are padded to a multiple of this
+	budget  int  // pieces in a call, padding included; a longer sequence runs alone
+	rounded int  // sequences are padded to a multiple of this
+	mixed   bool // and further, to the longest in their call
 }
 
 // Open loads the model in dir, which holds model.onnx (or onnx/model.onnx),
@@ -54,6 +55,9 @@ func Open(dir string, o Options) (*Model, error) {
 	case f.sharesScales:
 		// One sequence a call, or its neighbours would set its quantisation scales.
 		m.batching = batching{budget: 0, rounded: 1}
+	case f.packed:
+		// Enough pieces to repay reading the weights, and few enough to stay in cache.
+		m.batching = batching{budget: 512, rounded: 1, mixed: true}
 	case o.GPU:
 		// A card needs large calls more than it minds padding.
 		m.batching = batching{budget: 16384, rounded: 8}

@@ -74,9 +74,12 @@ func TestALongPostIsTaggedToItsEnd(t *testing.T) {
 func TestNeighboursDoNotChangeAPostsScores(t *testing.T) {
 	plain, padded := open(t, onnxtest.Options{}), open(t, onnxtest.Options{})
 	padded.batching, padded.card = batching{budget: 256, rounded: 8}, make(chan struct{}, 1) // as on a GPU
-	quantised := open(t, onnxtest.Options{Quantised: true})
+	quantised, packed := open(t, onnxtest.Options{Quantised: true}), open(t, onnxtest.Options{Packed: true})
+	both := open(t, onnxtest.Options{Quantised: true, Packed: true})
 	word := rapid.SampledFrom([]string{"a", "aaaa", "Ada", "Acme", "loud", "\u200b", "unknown", ""})
-	for name, pair := range map[string][2]*Model{"plain": {plain, plain}, "padded": {padded, plain}, "quantised": {quantised, quantised}} {
+	for name, pair := range map[string][2]*Model{
+		"plain": {plain, plain}, "padded": {padded, plain}, "packed": {packed, plain}, "quantised": {quantised, quantised}, "both": {both, quantised},
+	} {
 		together, alone := pair[0].NewScorer(), pair[1].NewScorer()
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			posts := rapid.SliceOfN(rapid.SliceOfN(word, 0, 80), 1, 12).Draw(t, "posts")
@@ -89,6 +92,16 @@ func TestNeighboursDoNotChangeAPostsScores(t *testing.T) {
 				t.Fatalf("together %v\nalone %v", got, want)
 			}
 		}))
+	}
+}
+
+func TestOnlyAPackedGraphTakesUnequalPostsInOneCall(t *testing.T) {
+	for o, want := range map[onnxtest.Options]int{{}: 5, {Packed: true}: 2 * 5} {
+		s := open(t, o).NewScorer()
+		score(t, s, []string{"a", "Ada", "Byron"}, []string{"a"})
+		if got := len(s.inputs[0]); got != want {
+			t.Errorf("%+v: the last call had %d places, want %d", o, got, want)
+		}
 	}
 }
 

@@ -66,8 +66,12 @@ func (s *Scorer) Score(ctx context.Context, tokens *preprocess.Tokens) ([]float3
 			return nil, err
 		}
 		rows, columns := 1, s.columns(rest[0])
-		for rows < len(rest) && s.columns(rest[rows]) == columns && (rows+1)*columns <= m.budget {
-			rows++
+		for ; rows < len(rest); rows++ {
+			next := s.columns(rest[rows])
+			if next != columns && !m.mixed || (rows+1)*next > m.budget {
+				break
+			}
+			columns = next
 		}
 		if err := s.run(rest[:rows], columns); err != nil {
 			return nil, err
@@ -101,14 +105,14 @@ func (s *Scorer) cut(word string) []int32 {
 	return pieces
 }
 
-// columns is the padded length of a sequence. It depends on that sequence alone.
+// columns is the least padded length of a sequence. It depends on that sequence alone.
 func (s *Scorer) columns(q sequence) int {
 	m := s.model
 	length := int(s.starts[q.end]-s.starts[q.start]) + m.window - m.room()
 	return min((length+m.rounded-1)/m.rounded*m.rounded, m.window)
 }
 
-// run calls the model on sequences of one padded length, and files their words' scores.
+// run calls the model on sequences padded to one length, and files their words' scores.
 func (s *Scorer) run(batch []sequence, columns int) (err error) {
 	m, tags := s.model, len(s.model.tags)
 	var ids, mask []int64

@@ -4,36 +4,51 @@
 
 Weights get a scale for each column, and activations one for each token. Unlike ONNX Runtime's own
 dynamic quantisation, no scale is shared across a batch, so posts can still be tagged together.
+An encoder like BERT's is packed as well (see pack.py).
 """
 
 import argparse
+import json
+import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import numpy_helper
-from onnx.helper import make_node, make_opsetid
+from onnx.helper import make_node
+from pack import MICROSOFT, constant, pack, replace_nodes
 
 ZERO, RANGE = 128, 127  # activations are unsigned around ZERO, and weights signed
 TINY = 1e-20  # the least scale, so that a row of zeros divides
 SMALLEST = 64  # columns; the classifier has fewer, and stays as it is
+COPIED = ("config.json", "tokenizer.json")
+TOLERANCE = 2e-3  # between the scores of two float32 graphs that only sum in different orders
 
 
-def quantize_tokens(x: str, opset: int) -> list[onnx.NodeProto]:
+def quantize_tokens(x: str, width: int, opset: int) -> list[onnx.NodeProto]:
     """Return the nodes that turn x into x/int8 and x/scale."""
-    if opset < 18:
-        peak = make_node("ReduceMax", [f"{x}/abs"], [f"{x}/peak"], axes=[-1])
-    else:
-        peak = make_node("ReduceMax", [f"{x}/abs", "int8/last"], [f"{x}/peak"])
+
+    def reduce(operator: str, y: str) -> onnx.NodeProto:
+        return make_node(operator, [x], [y], axes=[-1]) if opset < 18 else make_node(operator, [x, "int8/last"], [y])
+
     return [
-        make_node("Abs", [x], [f"{x}/abs"]),
-        peak,
-        make_node("Max", [f"{x}/peak", "int8/tiny"], [f"{x}/scale"]),
-        make_node("Reciprocal", [f"{x}/scale"], [f"{x}/inverse"]),
-        make_node("Mul", [x, f"{x}/inverse"], [f"{x}/unit"]),
-        make_node("QuantizeLinear", [f"{x}/unit", "int8/step", "int8/zero"], [f"{x}/int8"]),
+        reduce("ReduceMax", f"{x}/high"),
+        reduce("ReduceMin", f"{x}/low"),
+        make_node("Neg", [f"{x}/low"], [f"{x}/depth"]),
+        make_node("Max", [f"{x}/high", f"{x}/depth", "int8/tiny"], [f"{x}/peak"]),
+        make_node("Mul", [f"{x}/peak", "int8/step"], [f"{x}/scale"]),
+        # QuantizeLinear takes a scale and a zero for each place on one axis.
+        constant(f"{x}/matrix", [2], -1, width),
+        make_node("Reshape", [x, f"{x}/matrix"], [f"{x}/rows"]),
+        make_node("Reshape", [f"{x}/scale", "int8/last"], [f"{x}/scales"]),
+        make_node("Shape", [f"{x}/scales"], [f"{x}/count"]),
+        make_node("Expand", ["int8/zero", f"{x}/count"], [f"{x}/zeros"]),
+        make_node("QuantizeLinear", [f"{x}/rows", f"{x}/scales", f"{x}/zeros"], [f"{x}/bytes"], domain=MICROSOFT, axis=0),
+        make_node("Shape", [x], [f"{x}/shape"]),
+        make_node("Reshape", [f"{x}/bytes", f"{x}/shape"], [f"{x}/int8"]),
     ]
 
 
@@ -56,6 +71,7 @@ def quantize(model: onnx.ModelProto) -> int:
     constants = [
         numpy_helper.from_array(np.array(ZERO, np.uint8), "int8/zero"),
         numpy_helper.from_array(np.array(1 / RANGE, np.float32), "int8/step"),
+        numpy_helper.from_array(np.array(1, np.float32), "int8/one"),
         numpy_helper.from_array(np.array(TINY, np.float32), "int8/tiny"),
         numpy_helper.from_array(np.array([-1], np.int64), "int8/last"),
     ]
@@ -67,21 +83,54 @@ def quantize(model: onnx.ModelProto) -> int:
             continue
         (x, w), (y,) = node.input, node.output
         if x not in done:
-            nodes += quantize_tokens(x, opset)
+            nodes += quantize_tokens(x, matrices[w].dims[0], opset)
         if w not in done:
             constants += quantize_columns(w, numpy_helper.to_array(matrices[w]))
         done |= {x, w}
-        operands = [f"{x}/int8", f"{w}/int8", "int8/step", f"{w}/scale", "int8/zero"]
+        operands = [f"{x}/int8", f"{w}/int8", "int8/one", f"{w}/scale", "int8/zero"]
         nodes += [
-            make_node("MatMulIntegerToFloat", operands, [f"{y}/product"], domain="com.microsoft"),
+            make_node("MatMulIntegerToFloat", operands, [f"{y}/product"], domain=MICROSOFT),
             make_node("Mul", [f"{y}/product", f"{x}/scale"], [y]),
         ]
-    read = {name for node in nodes for name in node.input}
-    kept = [t for t in graph.initializer if t.name in read or t.name not in done] + [t for t in constants if t.name in read]
-    model.graph.CopyFrom(onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
-    if all(o.domain != "com.microsoft" for o in model.opset_import):
-        model.opset_import.append(make_opsetid("com.microsoft", 1))
+    graph.initializer.extend(constants)
+    replace_nodes(model, nodes)
     return len(done & matrices.keys())
+
+
+def scores(path: Path, calls: list[list[int]]) -> NDArray[np.float32]:
+    """Return a graph's scores, less the padding's, for made-up sequences of the lengths in each call."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # a failure is raised as well
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    found = []
+    for lengths in calls:
+        places, ends = np.arange(max(lengths)), np.array(lengths)[:, None]
+        mask = places < ends
+        inputs = {"input_ids": (5 + (ends + 7 * places) % 90) * mask, "attention_mask": mask, "token_type_ids": 0 * mask}
+        found.append(session.run(None, {i.name: inputs[i.name].astype(np.int64) for i in session.get_inputs()})[0][mask])
+    return np.concatenate(found)
+
+
+def load_packed(exported: Path) -> onnx.ModelProto | None:
+    """Return the model packed, unless that would change its scores."""
+    config = json.loads((exported / "config.json").read_text(encoding="utf-8-sig"))
+    longest = min(config.get("max_position_embeddings", 512) - 2, 512)  # tweetner's window, lest attention be local
+    heads = config.get("num_attention_heads", config.get("n_heads"))
+    model = onnx.load(exported / "model.onnx")
+    if not heads or not pack(model, heads):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        onnx.save(model, path, save_as_external_data=True)  # one file holds only 2 GB
+        try:
+            together = scores(path, [[3, longest, 9]])
+        except Exception:  # ONNX Runtime's errors have no closer base
+            return None
+        alone = scores(exported / "model.onnx", [[3], [longest], [9]])
+        return onnx.load(path) if np.allclose(together, alone, rtol=0, atol=TOLERANCE) else None
 
 
 def main() -> None:
@@ -91,14 +140,18 @@ def main() -> None:
     args = parser.parse_args()
     if args.out.exists():
         parser.error(f"{args.out} exists; name a new folder")
-    model = onnx.load(args.exported / "model.onnx")
+    for name in ("model.onnx", *COPIED):
+        if not (args.exported / name).is_file():
+            parser.error(f"{args.exported} holds no {name}; name a folder that teacher.py exported")
+    packed = load_packed(args.exported)
+    model = packed or onnx.load(args.exported / "model.onnx")
     if not (count := quantize(model)):
         parser.error(f"{args.exported} has no float32 matrix product to quantise")
     args.out.mkdir(parents=True)
-    for name in ("config.json", "tokenizer.json"):
+    for name in COPIED:
         shutil.copy(args.exported / name, args.out)
     onnx.save(model, args.out / "model.onnx")
-    print(f"{args.out}: {count} matrices in int8")
+    print(f"{args.out}: {count} matrices in int8, " + ("packed" if packed else "not packed, since the encoder differs from BERT's"))
 
 
 if __name__ == "__main__":

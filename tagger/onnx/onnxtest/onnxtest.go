@@ -19,6 +19,7 @@ import (
 type Options struct {
 	Quantised bool // with one scale for a whole call
 	Half      bool // with float16 output
+	Packed    bool // marked as a graph that drops its padding
 }
 
 // Tags are the model's labels.
@@ -112,7 +113,11 @@ func model(weights []byte, rows int, o Options) []byte {
 		element = float16Type
 	}
 	graph = slices.Concat(graph, node("Cast", []string{last}, []string{"logits"}, castTo(element)), value(12, "logits", element))
-	return slices.Concat(number(1, 8), message(7, graph), message(8, number(2, 13))) // IR version 8, operator set 13
+	var metadata []byte
+	if o.Packed {
+		metadata = message(14, text(1, "tweetner.packed"), text(2, "1"))
+	}
+	return slices.Concat(number(1, 8), message(7, graph), message(8, number(2, 13)), metadata) // IR version 8, operator set 13
 }
 
 func node(operator string, inputs, outputs []string, attributes ...[]byte) []byte {
