@@ -13,6 +13,7 @@ type Model struct {
 	DeviceTimeout time.Duration `name:"device-timeout" default:"20s" min:"1ms" help:"how long the GPU may take over a batch before it counts as dead"`
 	Workers       int           `name:"workers" min:"0" max:"1024" help:"batches tagged at once; 0 is one a core, or two a core when rows come from Redis"`
 	BatchTokens   int           `name:"batch-tokens" min:"0" max:"1048576" help:"tokens in a micro-batch; 0 suits the device"`
+	NoScreen      bool          `name:"no-screen" help:"run the network on every word, even those that the model's screen finds plainly no entity"`
 	OnnxRuntime   string        `name:"onnxruntime" help:"the ONNX Runtime library FILE, if it is not on the library path"`
 }
 

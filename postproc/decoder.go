@@ -2,7 +2,10 @@
 // the two repair rules of Godin et al. (2015), and joins the tags into spans with a confidence.
 package postproc
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Method is a way to pick tags from scores.
 type Method uint8
@@ -16,6 +19,9 @@ const (
 	// it: an I that continues nothing opens an entity.
 	Direct
 )
+
+// Certain, as a token's score for O, settles its tag. Its other scores then only need to be finite.
+const Certain = 1e35
 
 // Decoding is what a model says about reading its scores.
 type Decoding struct {
@@ -71,6 +77,7 @@ type Decoder struct {
 	method      Method
 	calibration Calibration
 	lattice     *lattice
+	outside     int // O's column, or -1
 
 	path                   []int32 // one post's tags
 	labels                 []label // the same, parsed and then repaired
@@ -91,7 +98,7 @@ func NewDecoder(tags []string, d Decoding) (*Decoder, error) {
 		return nil, fmt.Errorf("the model's decoding method %d is unknown to this build; upgrade tweetner", d.Method)
 	}
 	dec := &Decoder{
-		set: set, method: d.Method, calibration: d.Calibration,
+		set: set, outside: slices.Index(tags, "O"), method: d.Method, calibration: d.Calibration,
 		emit: make([]float32, n), all: make([]float32, n+block), ours: make([]float32, n+block), spare: make([]float32, n+block),
 	}
 	if d.Method == Viterbi {
@@ -118,12 +125,18 @@ func (d *Decoder) Decode(scores []float32, bounds []int32, out *Result) {
 func (d *Decoder) pick(scores []float32) {
 	n := len(d.set.labels)
 	d.path, d.labels = resize(d.path, len(scores)/n), resize(d.labels, len(scores)/n)
-	if d.method == Viterbi {
-		d.lattice.decode(scores, d.path)
-	} else {
-		for t := range d.path {
-			d.path[t] = int32(argmax(scores[t*n:][:n]))
+	for start := 0; start < len(d.path); start++ {
+		stop := start
+		for stop < len(d.path) && (d.outside < 0 || scores[stop*n+d.outside] != Certain) {
+			stop++
 		}
+		if stop < len(d.path) {
+			d.path[stop] = int32(d.outside)
+		}
+		if stop > start {
+			d.search(scores, start, stop)
+		}
+		start = stop
 	}
 	var prev label
 	for t, tag := range d.path {
@@ -138,6 +151,25 @@ func (d *Decoder) pick(scores []float32) {
 		}
 		prev = l
 	}
+}
+
+// search fills the path from start up to stop. The tag on either side is settled already.
+func (d *Decoder) search(scores []float32, start, stop int) {
+	n := len(d.set.labels)
+	if d.method != Viterbi {
+		for t := start; t < stop; t++ {
+			d.path[t] = int32(argmax(scores[t*n:][:n]))
+		}
+		return
+	}
+	before, after := n, n
+	if start > 0 {
+		before = int(d.path[start-1])
+	}
+	if stop < len(d.path) {
+		after = int(d.path[stop])
+	}
+	d.lattice.decode(scores[start*n:stop*n], d.path[start:stop], before, after)
 }
 
 func (d *Decoder) appendSpans(spans []Span, scores []float32, offset int32) []Span {

@@ -86,6 +86,26 @@ func TestNoEntityCrossesAPost(t *testing.T) {
 	}
 }
 
+func TestCertainIsLikeAnOverwhelmingO(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n, number := rapid.IntRange(1, 12).Draw(t, "tokens"), rapid.Map(rapid.IntRange(-40, 40), func(i int) float32 { return float32(i) / 8 })
+		d := postproc.Decoding{
+			Method:      postproc.Method(rapid.IntRange(0, int(postproc.Direct)).Draw(t, "method")),
+			Transitions: rapid.SliceOfN(number, 25, 25).Draw(t, "moves"),
+		}
+		certain := rapid.SliceOfN(number, n*len(iob), n*len(iob)).Draw(t, "scores")
+		overwhelming := slices.Clone(certain)
+		for token, settled := range rapid.SliceOfN(rapid.Bool(), n, n).Draw(t, "settled") {
+			if settled {
+				certain[token*len(iob)], overwhelming[token*len(iob)] = postproc.Certain, 1024
+			}
+		}
+		if got, want := decode(t, iob, d, certain, 0, int32(n)), decode(t, iob, d, overwhelming, 0, int32(n)); !slices.Equal(got.Spans, want.Spans) {
+			t.Fatalf("found %v, want %v", got.Spans, want.Spans)
+		}
+	})
+}
+
 // eachValidPath calls visit with every IOB2 sequence for the scores, and its score.
 func eachValidPath(scores, moves []float32, path []string, total float64, visit func([]string, float64)) {
 	if len(scores) == 0 {

@@ -18,7 +18,7 @@ const (
 type lattice struct {
 	n, width int       // tags, and a padded row's length
 	move     []float32 // [from][width]; row n is the start of a post, which allows what O allows and costs nothing
-	into     []float32 // the same as [to][n]
+	into     []float32 // the same as [to][n]; row n is the end of a post, which costs nothing
 	weight   []float32 // exp(move)
 	anchor   int       // a tag that may follow any other, so its best score is never forbidden
 	vectors  bool      // use the assembly, which gives the same bits as the loops here
@@ -32,7 +32,7 @@ func newLattice(set tagset, transitions []float32) *lattice {
 	width := (n + block - 1) / block * block
 	l := &lattice{
 		n: n, width: width, vectors: hasVectors(),
-		move: make([]float32, (n+1)*width), weight: make([]float32, (n+1)*width), into: make([]float32, n*n),
+		move: make([]float32, (n+1)*width), weight: make([]float32, (n+1)*width), into: make([]float32, (n+1)*n),
 	}
 	for to, target := range set.labels {
 		// An I tag may follow only itself and its B tag. With no B tag, it has to open its own entities.
@@ -59,27 +59,29 @@ func newLattice(set tagset, transitions []float32) *lattice {
 	return l
 }
 
-// decode writes the best path for scores [len(path)][n], which is not empty. The forward pass keeps
-// only scores; the way back is found again for the one tag that needs it at each token.
-func (l *lattice) decode(scores []float32, path []int32) {
+// decode writes the best path for scores [len(path)][n], which is not empty, between the tags before
+// and after; n stands for the post's edge. The forward pass keeps only scores; the way back is found
+// again for the one tag that needs it at each token.
+func (l *lattice) decode(scores []float32, path []int32, before, after int) {
 	n := l.n
 	l.best = resize(l.best, len(path)*l.width)
 	for j, s := range scores[:n] {
-		l.best[j] = s + l.move[n*l.width+j]
+		l.best[j] = s + l.move[before*l.width+j]
 	}
-	l.forward(scores[n:])
-	tag := argmax(l.best[(len(path)-1)*l.width:][:n])
-	for t := len(path) - 1; t > 0; t-- {
-		path[t] = int32(tag)
-		before, into := l.best[(t-1)*l.width:][:n], l.into[tag*n:][:n]
+	if len(path) > 1 {
+		l.forward(scores[n:])
+	}
+	for t, tag := len(path)-1, after; t >= 0; t-- {
+		best, into := l.best[t*l.width:][:n], l.into[tag*n:][:n]
 		peak := float32(math.Inf(-1))
-		for i, s := range before {
+		tag = 0
+		for i, s := range best {
 			if s += into[i]; s > peak {
 				tag, peak = i, s
 			}
 		}
+		path[t] = int32(tag)
 	}
-	path[0] = int32(tag)
 }
 
 // forward fills l.best after its first row, given the scores of the tokens after the first.

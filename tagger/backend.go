@@ -31,6 +31,8 @@ type Batch struct {
 	Bounds []int32 // post i is tokens Bounds[i] to Bounds[i+1], and may be empty
 	Rows   []int32 // [tokens]: r >= 0 is hot row r, and r < 0 is row ^r of Cold
 	Cold   []int8  // [cold rows][Dim]
+	// Wanted is nil, or [tokens]. A back end may give any finite scores to a token that is not wanted.
+	Wanted []bool
 }
 
 // Row returns the input row of token t.
@@ -57,6 +59,9 @@ func (b *Batch) Check(dim, hotRows, tags int, scores []float32) error {
 	}
 	if int(end) != len(b.Rows) {
 		return fmt.Errorf("batch bounds end at %d but it has %d tokens", end, len(b.Rows))
+	}
+	if b.Wanted != nil && len(b.Wanted) != len(b.Rows) {
+		return fmt.Errorf("batch of %d tokens says of %d whether they are wanted", len(b.Rows), len(b.Wanted))
 	}
 	coldRows := len(b.Cold) / dim
 	for t, r := range b.Rows {

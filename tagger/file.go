@@ -27,6 +27,7 @@ type manifest struct {
 	TableHash string          `json:"table_hash"`
 	Buckets   int             `json:"feature_buckets"`
 	Layers    []layerShape    `json:"layers,omitempty"`
+	Screen    []layerShape    `json:"screen,omitempty"`
 	BiLSTM    *lstmShape      `json:"bilstm,omitempty"`
 }
 
@@ -47,8 +48,8 @@ func (m *Model) manifest() manifest {
 		Method: m.Decoding.Method, Slope: m.Decoding.Calibration.Slope, Bias: m.Decoding.Calibration.Bias,
 		Dim: m.Table.Dim, TableHash: hex.EncodeToString(m.Table.Hash[:]), Buckets: m.Features.Buckets,
 	}
-	for _, l := range m.Network.Layers {
-		h.Layers = append(h.Layers, layerShape{l.In, l.Out, l.Width, l.Dilation, l.Activation, l.Residual})
+	if h.Layers = m.Network.shapes(); m.Screen != nil {
+		h.Screen = m.Screen.shapes()
 	}
 	if m.BiLSTM != nil {
 		h.BiLSTM = &lstmShape{m.BiLSTM.LSTM.In, m.BiLSTM.LSTM.Units}
@@ -71,21 +72,43 @@ func (h *manifest) model() (*Model, error) {
 	if h.BiLSTM != nil {
 		m.BiLSTM = &BiLSTM{LSTM: LSTM{In: h.BiLSTM.In, Units: h.BiLSTM.Units}}
 	}
-	if len(h.Layers) > MaxLayers {
-		return nil, fmt.Errorf("the network has %d layers; the limit is %d", len(h.Layers), MaxLayers)
+	if layers := max(len(h.Layers), len(h.Screen)); layers > MaxLayers {
+		return nil, fmt.Errorf("the network has %d layers; the limit is %d", layers, MaxLayers)
 	}
-	for _, l := range h.Layers {
-		m.Network.Layers = append(m.Network.Layers, Layer{In: l.In, Out: l.Out, Width: l.Width, Dilation: l.Dilation, Activation: l.Activation, Residual: l.Residual})
+	if m.Network.Layers = layersOf(h.Layers); len(h.Screen) > 0 {
+		m.Screen = &Network{Layers: layersOf(h.Screen)}
 	}
 	return m, nil
 }
 
+func (n *Network) shapes() (shapes []layerShape) {
+	for _, l := range n.Layers {
+		shapes = append(shapes, layerShape{l.In, l.Out, l.Width, l.Dilation, l.Activation, l.Residual})
+	}
+	return shapes
+}
+
+func layersOf(shapes []layerShape) (layers []Layer) {
+	for _, l := range shapes {
+		layers = append(layers, Layer{In: l.In, Out: l.Out, Width: l.Width, Dilation: l.Dilation, Activation: l.Activation, Residual: l.Residual})
+	}
+	return layers
+}
+
+func (n *Network) arrays(prefix string) []array {
+	list := []array{floats(prefix+"input.scale", &n.InputScale)}
+	for i := range n.Layers {
+		l, name := &n.Layers[i], fmt.Sprintf("%slayer%d.", prefix, i+1)
+		list = append(list, floats(name+"weights", &l.W), floats(name+"bias", &l.B), floats(name+"border", &l.Border), floats(name+"range", &l.Range))
+	}
+	return list
+}
+
 // arrays lists the model's arrays in the file's order.
 func (m *Model) arrays() []array {
-	list := []array{floats("transitions", &m.Decoding.Transitions), floats("input.scale", &m.Network.InputScale)}
-	for i := range m.Network.Layers {
-		l, name := &m.Network.Layers[i], fmt.Sprintf("layer%d.", i+1)
-		list = append(list, floats(name+"weights", &l.W), floats(name+"bias", &l.B), floats(name+"border", &l.Border), floats(name+"range", &l.Range))
+	list := append([]array{floats("transitions", &m.Decoding.Transitions)}, m.Network.arrays("")...)
+	if m.Screen != nil {
+		list = append(list, m.Screen.arrays("screen.")...)
 	}
 	if m.BiLSTM != nil {
 		list = append(list, m.BiLSTM.arrays()...)

@@ -21,7 +21,8 @@ type Model struct {
 	Table      embeddings.Table // row i belongs to the vocabulary's word i
 	Features   Features
 	Network    Network
-	BiLSTM     *BiLSTM // if set, it gives the scores and Network is empty
+	Screen     *Network // optional; see Screened
+	BiLSTM     *BiLSTM  // if set, it gives the scores and Network is empty
 
 	release func() error // of the memory that Open mapped, if any
 }
@@ -50,6 +51,9 @@ func (m *Model) Validate() error {
 		return err
 	}
 	if err := m.validateNetwork(); err != nil {
+		return err
+	}
+	if err := m.validateScreen(); err != nil {
 		return err
 	}
 	_, err := postproc.NewDecoder(m.Tags, m.Decoding)

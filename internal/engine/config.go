@@ -14,7 +14,7 @@ func OptionsFrom(c *config.Config, log *zap.Logger) Options {
 	return Options{
 		Model: c.Model.Path, Device: c.Model.Device, DeviceTimeout: c.Model.DeviceTimeout,
 		Workers: c.Model.Workers, BatchTokens: c.Model.BatchTokens, OnnxRuntime: c.Model.OnnxRuntime,
-		HotRows: c.Redis.HotRows, Log: log,
+		Unscreened: c.Model.NoScreen, HotRows: c.Redis.HotRows, Log: log,
 	}
 }
 

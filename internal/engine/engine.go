@@ -34,7 +34,8 @@ type Options struct {
 	HotRows       int
 	Log           *zap.Logger
 
-	Reference bool // run the float32 reference pass
+	Unscreened bool // run the network on every token, though the model has a screen
+	Reference  bool // run the float32 reference pass, which is never screened
 }
 
 // Engine is one loaded model. It is safe for concurrent use; each goroutine takes its own Worker.
@@ -85,6 +86,9 @@ func LoadModel(name string) (*tagger.Model, error) {
 func FromModel(ctx context.Context, model *tagger.Model, o Options) (*Engine, error) {
 	if o.Workers == 0 && o.Redis != nil && o.HotRows < model.Table.Rows {
 		o.Workers = 2 * runtime.GOMAXPROCS(0) // one computes while another waits for its rows
+	}
+	if model.Screen != nil && (o.Unscreened || o.Reference) {
+		model = model.WithoutScreen()
 	}
 	e := newEngine(o)
 	e.id, e.tags, e.languages, e.decoding = model.ID(), model.Tags, model.Languages, model.Decoding

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"tweetner/tagger"
@@ -16,8 +17,15 @@ const (
 )
 
 func (e *Engine) useWindowNetwork(model *tagger.Model) {
-	serve := func(d device, backend tagger.Backend) *device {
+	serve := func(d device, backend tagger.Backend) (*device, error) {
 		d.close = backend.Close
+		if model.Screen != nil { // on the CPU whatever the device, so that all give the same events
+			screen, err := cpu.New(model.Screen, e.store.Hot())
+			if err != nil {
+				return nil, errors.Join(fmt.Errorf("the screen: %w", err), backend.Close())
+			}
+			backend = tagger.Screened(model, backend, screen)
+		}
 		d.newScorer = func() (tagger.Scorer, error) {
 			runner, err := backend.NewRunner()
 			if err != nil {
@@ -25,7 +33,7 @@ func (e *Engine) useWindowNetwork(model *tagger.Model) {
 			}
 			return tagger.NewScorer(model, e.store, runner), nil
 		}
-		return &d
+		return &d, nil
 	}
 	e.openCPU = func() (*device, error) {
 		if e.options.Reference {
@@ -33,13 +41,13 @@ func (e *Engine) useWindowNetwork(model *tagger.Model) {
 			if err != nil {
 				return nil, err
 			}
-			return serve(device{name: "cpu", detail: "float32 reference", batchTokens: cpuBatchTokens}, backend), nil
+			return serve(device{name: "cpu", detail: "float32 reference", batchTokens: cpuBatchTokens}, backend)
 		}
 		backend, err := cpu.New(&model.Network, e.store.Hot())
 		if err != nil {
 			return nil, err
 		}
-		return serve(device{name: "cpu", detail: cpu.Kernels(), batchTokens: cpuBatchTokens}, backend), nil
+		return serve(device{name: "cpu", detail: cpu.Kernels(), batchTokens: cpuBatchTokens}, backend)
 	}
 	e.openGPU = func() (*device, error) {
 		if e.options.Reference {
@@ -50,7 +58,7 @@ func (e *Engine) useWindowNetwork(model *tagger.Model) {
 			return nil, err
 		}
 		guarded := guardedBackend{backend, e.options.DeviceTimeout}
-		return serve(device{name: "gpu", detail: backend.Card(), batchTokens: gpuBatchTokens}, guarded), nil
+		return serve(device{name: "gpu", detail: backend.Card(), batchTokens: gpuBatchTokens}, guarded)
 	}
 }
 

@@ -149,6 +149,13 @@ func (s *subject) test(t *testing.T) {
 		s.refuseBadBatches(t, whole)
 		s.compare(t, "no posts", whole, &tagger.Batch{}, nil)
 		s.compare(t, "whole batch", whole, s.batch, s.want)
+		for _, share := range []float64{0, 0.02, 0.3, 1} {
+			some, rng := *s.batch, rand.New(rand.NewPCG(2, 3))
+			for range some.Rows {
+				some.Wanted = append(some.Wanted, rng.Float64() < share)
+			}
+			s.compare(t, "some tokens wanted", whole, &some, s.want)
+		}
 	})
 	workers.Go(func() {
 		for p := range min(len(s.batch.Bounds)-1, 11) {
@@ -173,6 +180,9 @@ func (s *subject) compare(t *testing.T, name string, runner tagger.Runner, b *ta
 		return
 	}
 	for i := range want {
+		if token := i / s.tags; token < len(b.Wanted) && !b.Wanted[token] && math.Abs(float64(got[i])) <= math.MaxFloat32 {
+			continue
+		}
 		if math.Float32bits(got[i]) != math.Float32bits(want[i]) {
 			t.Errorf("%s: token %d of %d, tag %d: score %v, want %v", name, i/s.tags, len(b.Rows), i%s.tags, got[i], want[i])
 			return
@@ -187,6 +197,7 @@ func (s *subject) refuseBadBatches(t *testing.T, runner tagger.Runner) {
 		"a cold row past the end":  {Bounds: []int32{0, 1}, Rows: []int32{^1}, Cold: row},
 		"bounds past the tokens":   {Bounds: []int32{0, 2}, Rows: []int32{^0}, Cold: row},
 		"falling bounds":           {Bounds: []int32{0, 2, 1}, Rows: []int32{^0}, Cold: row},
+		"too many tokens wanted":   {Bounds: []int32{0, 1}, Rows: []int32{^0}, Cold: row, Wanted: []bool{true, true}},
 		"too little room to score": {Bounds: []int32{0, 2}, Rows: []int32{^0, ^0}, Cold: row},
 	} {
 		if runner.Forward(b, make([]float32, s.tags)) == nil {

@@ -22,7 +22,7 @@ const (
 	// blockTokens go through every layer together: few enough that their
 	// activations stay in L2, and enough to pay for bringing weights into L1.
 	blockTokens = 480
-	// overrun is how many rows past its last token a kernel may touch.
+	// overrun is how many places past its last a kernel may work on.
 	overrun = 6
 )
 
@@ -35,20 +35,20 @@ type kernels struct {
 	fold func(l *quant.Layer, hot []int8) foldedLayer
 }
 
-// foldedLayer gives each runner a function that takes up to so many tokens from
-// their row numbers through the first layer.
-type foldedLayer func(tokens int) func(rows []int32, cold []int8, out []byte, places []place)
+// start takes a block from its row numbers to its first activations, which are
+// needed at places and depend on the rows at inputs.
+type start func(rows []int32, cold []int8, out []byte, inputs, places []place)
+
+// foldedLayer gives each runner a start that takes up to so many tokens through the first layer.
+type foldedLayer func(tokens int) start
 
 // layer is a quant.Layer laid out for one set of kernels. Activations are
-// [tokens+overrun][stride(units)], each with offset added.
+// [tokens+1][stride(units)], each with offset added. Only the rows at places are worked out.
 type layer interface {
 	hidden(in, out []byte, places []place)
-	// last writes [tokens][Out] and may spill into overrun*Out+line more values.
+	// last writes [tokens][Out] and may spill into Out+line more values.
 	last(in []byte, scores []float32, places []place)
 }
-
-// place says where a token is in its post, which is all that a window needs.
-type place struct{ index, length int32 }
 
 func stride(units int) int { return (units + line - 1) / line * line }
 
@@ -64,6 +64,7 @@ type backend struct {
 	kernels
 	first                    foldedLayer // nil leaves the first layer in layers
 	layers                   []layer
+	windows                  [][]int32 // for each of the network's layers, the distances that it reads besides 0
 	hot                      []int8
 	dim, tags, widest, reach int
 }
@@ -76,7 +77,7 @@ func newBackend(k kernels, net *tagger.Network, hot []int8) (tagger.Backend, err
 	b := &backend{kernels: k, hot: hot, dim: net.Dim(), tags: net.Outputs(), reach: net.Reach()}
 	for i := range q.Layers {
 		l, last := &q.Layers[i], i == len(q.Layers)-1
-		b.widest = max(b.widest, l.In)
+		b.widest, b.windows = max(b.widest, l.In), append(b.windows, distances(l))
 		if i == 0 && !last && k.fold != nil {
 			if b.first = k.fold(l, hot); b.first != nil {
 				continue
@@ -98,12 +99,12 @@ func (b *backend) NewRunner() (tagger.Runner, error) {
 		x:       aligned[byte](rows * stride(b.widest)),
 		y:       aligned[byte](rows * stride(b.widest)),
 		scores:  aligned[float32](rows*b.tags + line),
-		places:  make([]place, 0, rows),
+		plan:    newPlan(b.windows, rows),
 	}
 	if b.first != nil {
 		r.start = b.first(rows)
 	} else {
-		r.start = func(rows []int32, cold []int8, out []byte, _ []place) {
+		r.start = func(rows []int32, cold []int8, out []byte, _, _ []place) {
 			b.gather(out, stride(b.dim), b.dim, rows, b.hot, cold)
 		}
 	}
@@ -113,10 +114,10 @@ func (b *backend) NewRunner() (tagger.Runner, error) {
 type runner struct {
 	*backend
 	block  int
-	start  func(rows []int32, cold []int8, out []byte, places []place) // writes the input of layers[0]
+	start  start // writes the input of layers[0]
 	x, y   []byte
 	scores []float32
-	places []place
+	plan   *plan
 }
 
 // Forward takes the batch through the network a block at a time. A block holds
@@ -127,14 +128,14 @@ func (r *runner) Forward(b *tagger.Batch, scores []float32) error {
 	}
 	for bounds := b.Bounds; len(bounds) > 1; {
 		start, posts := int(bounds[0]), 0
-		r.places = r.places[:0]
+		r.plan.reset()
 		for posts+1 < len(bounds) && int(bounds[posts+1])-start <= r.block {
-			r.addPost(int(bounds[posts+1] - bounds[posts]))
+			r.plan.addPost(int(bounds[posts+1] - bounds[posts]))
 			posts++
 		}
 		if posts == 0 {
 			r.longPost(b, start, int(bounds[1]), scores)
-		} else if len(r.places) > 0 {
+		} else {
 			copy(scores[start*r.tags:], r.run(b, start))
 		}
 		bounds = bounds[max(posts, 1):]
@@ -148,31 +149,30 @@ func (r *runner) longPost(b *tagger.Batch, start, end int, scores []float32) {
 	for piece := start; piece < end; piece += r.block {
 		pieceEnd := min(piece+r.block, end)
 		from, to := max(piece-r.reach, start), min(pieceEnd+r.reach, end)
-		r.places = r.places[:0]
-		r.addPost(to - from)
+		r.plan.reset()
+		r.plan.addPost(to - from)
 		copy(scores[piece*r.tags:pieceEnd*r.tags], r.run(b, from)[(piece-from)*r.tags:])
 	}
 }
 
-func (r *runner) addPost(length int) {
-	r.places = r.places[:len(r.places)+length]
-	post := r.places[len(r.places)-length:]
-	for i := range post {
-		post[i] = place{int32(i), int32(length)}
+// run returns the scores of the plan's tokens, which are the batch's from first on.
+func (r *runner) run(b *tagger.Batch, first int) []float32 {
+	tokens := len(r.plan.all)
+	var wanted []bool
+	if b.Wanted != nil {
+		wanted = b.Wanted[first:][:tokens]
 	}
-}
-
-// run returns the scores of the tokens that r.places describes, from token start on.
-func (r *runner) run(b *tagger.Batch, start int) []float32 {
-	tokens := len(r.places)
-	clear(r.places[tokens : tokens+overrun]) // in an empty post, a window reads only the border
-	x, y := r.x, r.y
-	r.start(b.Rows[start:start+tokens], b.Cold, x, r.places)
-	for _, l := range r.layers[:len(r.layers)-1] {
-		l.hidden(x, y, r.places)
-		x, y = y, x
+	if stages := r.plan.stages(wanted); len(stages[0]) > 0 {
+		x, y := r.x, r.y
+		r.start(b.Rows[first:][:tokens], b.Cold, x, stages[0], stages[1])
+		stages = stages[len(stages)-len(r.layers):]
+		last := len(r.layers) - 1
+		for i, l := range r.layers[:last] {
+			l.hidden(x, y, stages[i])
+			x, y = y, x
+		}
+		r.layers[last].last(x, r.scores, stages[last])
 	}
-	r.layers[len(r.layers)-1].last(x, r.scores, r.places)
 	return r.scores[:tokens*r.tags]
 }
 

@@ -49,13 +49,24 @@ func TestAnyShape(t *testing.T) {
 		q, err := quant.New(net)
 		check(err)
 		check(q.Forward(batch, hot, want))
+		if rapid.Bool().Draw(t, "screened") {
+			batch.Wanted = rapid.SliceOfN(rapid.SampledFrom([]bool{false, false, false, true}), len(batch.Rows), len(batch.Rows)).Draw(t, "wanted")
+		}
+		ofWanted := func(scores []float32) []float32 {
+			for token, wanted := range batch.Wanted {
+				if !wanted {
+					clear(scores[token*net.Outputs():][:net.Outputs()])
+				}
+			}
+			return scores
+		}
 		for _, k := range available() {
 			backend, err := newBackend(k, net, hot)
 			check(err)
 			runner, err := backend.NewRunner()
 			check(err)
 			got := make([]float32, len(want))
-			if check(runner.Forward(batch, got)); !slices.Equal(got, want) {
+			if check(runner.Forward(batch, got)); !slices.Equal(ofWanted(got), ofWanted(want)) {
 				t.Fatalf("%s scores %v, want %v", k.name, got, want)
 			}
 		}

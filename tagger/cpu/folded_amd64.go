@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"slices"
 	"unsafe"
 
 	"tweetner/tagger/quant"
@@ -32,7 +31,7 @@ type folded struct {
 func (v vectors) fold(l *quant.Layer, hot []int8) foldedLayer {
 	shareBytes := 4 * stride(l.Out)
 	f := &folded{vectors: v, hot: hot, dim: l.In, size: stride(l.In) + l.Width*shareBytes}
-	if foldedBytes/f.size < fewestFolded || len(hot) == 0 {
+	if l.Width == 1 || foldedBytes/f.size < fewestFolded || len(hot) == 0 {
 		return nil
 	}
 	f.words = min(foldedBytes/f.size, len(hot)/l.In)
@@ -40,7 +39,7 @@ func (v vectors) fold(l *quant.Layer, hot []int8) foldedLayer {
 	f.border = new(address(f.table) + uintptr(f.words*f.size))
 	slots := 4 * v.lanes
 	noBias := aligned[int32](slots)
-	for _, panel := range v.layer(l, false).panels {
+	for _, panel := range v.panels(l, 4, stride(l.Out)) {
 		panel.share, panel.shareStride = stride(l.In)+4*panel.column, shareBytes
 		for k := range l.Width {
 			f.makers = append(f.makers, job{
@@ -64,7 +63,13 @@ func (v vectors) fold(l *quant.Layer, hot []int8) foldedLayer {
 func address(s []byte) uintptr { return uintptr(unsafe.Pointer(&s[0])) }
 
 // alone returns the places of n tokens that are each a post.
-func alone(n int) []place { return slices.Repeat([]place{{0, 1}}, n+overrun) }
+func alone(n int) []place {
+	places := make([]place, n+overrun)
+	for t := range places {
+		places[t] = place{token: int32(t), length: 1}
+	}
+	return places
+}
 
 // fill writes an entry for each row.
 func (f *folded) fill(entries []byte, rows []int32, cold []int8, alone []place) {
@@ -75,12 +80,14 @@ func (f *folded) fill(entries []byte, rows []int32, cold []int8, alone []place) 
 	}
 }
 
-func (f *folded) newRunner(tokens int) func(rows []int32, cold []int8, out []byte, places []place) {
+func (f *folded) newRunner(tokens int) start {
 	scratch, entries := aligned[byte](tokens*f.size), make([]uintptr, tokens)
 	rare, single := make([]int32, tokens), alone(tokens)
-	return func(rows []int32, cold []int8, out []byte, places []place) {
+	return func(rows []int32, cold []int8, out []byte, inputs, places []place) {
 		table, next, n := address(f.table), address(scratch), 0
-		for t, r := range rows { // written so that it compiles with no branch to mispredict
+		for i := range inputs { // written so that it compiles with no branch to mispredict
+			t := inputs[i].token
+			r := rows[t]
 			entry, isRare := table+uintptr(r)*uintptr(f.size), 0
 			if uint(r) >= uint(f.words) {
 				isRare = 1
@@ -89,14 +96,12 @@ func (f *folded) newRunner(tokens int) func(rows []int32, cold []int8, out []byt
 			entries[t], rare[n] = entry&^mask|next&mask, r
 			n, next = n+isRare, next+uintptr(f.size)&mask
 		}
-		for t := range overrun {
-			entries[len(rows)+t] = *f.border
-		}
+		entries[len(rows)] = *f.border
 		if n > 0 {
 			f.fill(scratch, rare[:n], cold, single)
 		}
 		for _, j := range f.combiners {
-			j.in, j.out, j.places, j.tokens = (*byte)(unsafe.Pointer(&entries[0])), unsafe.Pointer(&out[j.column]), &places[0], len(rows)
+			j.in, j.out, j.places, j.tokens = (*byte)(unsafe.Pointer(&entries[0])), unsafe.Pointer(&out[j.column]), &places[0], len(places)
 			f.combine(j)
 		}
 	}

@@ -13,9 +13,9 @@ func available() []kernels {
 	var list []kernels
 	if x := &cpu.X86; x.HasAVX2 {
 		if x.HasAVX512F && x.HasAVX512BW && x.HasAVX512VNNI {
-			list = append(list, vectors{16, hiddenVNNI, lastVNNI, sharesVNNI, combineVNNI}.kernels("avx512-vnni"))
+			list = append(list, vectors{16, hiddenVNNI, narrowVNNI, lastVNNI, sharesVNNI, combineVNNI}.kernels("avx512-vnni"))
 		}
-		list = append(list, vectors{8, hiddenAVX2, lastAVX2, sharesAVX2, combineAVX2}.kernels("avx2"))
+		list = append(list, vectors{8, hiddenAVX2, nil, lastAVX2, sharesAVX2, combineAVX2}.kernels("avx2"))
 	}
 	return append(list, portable())
 }
@@ -41,6 +41,9 @@ type job struct {
 
 //go:noescape
 func hiddenVNNI(j job)
+
+//go:noescape
+func narrowVNNI(j job)
 
 //go:noescape
 func lastVNNI(j job)
@@ -79,14 +82,13 @@ const quad = 4
 
 // vectors is a set of assembly kernels with so many 32-bit lanes a register.
 type vectors struct {
-	lanes           int
-	hidden, last    func(job)
-	shares, combine func(job) // the two halves of hidden; see folded
+	lanes                int
+	hidden, narrow, last func(job) // narrow may be nil
+	shares, combine      func(job) // the two halves of hidden; see folded
 }
 
 func (v vectors) kernels(name string) kernels {
-	layer := func(l *quant.Layer, last bool) layer { return v.layer(l, last) }
-	return kernels{name, layer, gatherVectors, v.fold}
+	return kernels{name, v.layer, gatherVectors, v.fold}
 }
 
 type vectorLayer struct {
@@ -94,20 +96,24 @@ type vectorLayer struct {
 	panels []job
 }
 
-// layer cuts l into panels: four registers of outputs for a hidden layer, one
-// for the last. A panel's weights are [Width][depth/quad][slots][quad].
-func (v vectors) layer(l *quant.Layer, last bool) *vectorLayer {
-	kernel, slots, outStride := v.hidden, 4*v.lanes, stride(l.Out)
-	// The pack instructions interleave four registers within each 128 bits.
-	// Outputs take their slots in the order that this undoes.
-	slotOf := func(o int) int { return o/4%4*v.lanes + o/16*4 + o%4 }
-	if last {
-		kernel, slots, outStride = v.last, v.lanes, 4*l.Out
-		slotOf = func(o int) int { return o }
+func (v vectors) layer(l *quant.Layer, last bool) layer {
+	switch {
+	case last:
+		return &vectorLayer{v.last, v.panels(l, 1, 4*l.Out)}
+	case v.narrow != nil && l.Out <= 2*v.lanes && !l.Residual:
+		return &vectorLayer{v.narrow, v.panels(l, 2, stride(l.Out))}
 	}
+	return &vectorLayer{v.hidden, v.panels(l, 4, stride(l.Out))}
+}
+
+// panels cuts l into jobs of so many registers of outputs. A panel's weights are [Width][depth/quad][slots][quad].
+func (v vectors) panels(l *quant.Layer, registers, outStride int) (panels []job) {
+	slots := registers * v.lanes
+	// The pack instructions interleave the registers within each 128 bits.
+	// Outputs take their slots in the order that this undoes.
+	slotOf := func(o int) int { return o/4%registers*v.lanes + o/(4*registers)*4 + o%4 }
 	depth := (l.In + quad - 1) / quad * quad
 	border := borderRow(l)
-	vl := &vectorLayer{kernel: kernel}
 	for first := 0; first < l.Out; first += slots {
 		weights, bias := aligned[int8](l.Width*depth*slots), aligned[int32](slots)
 		scale, gain, keep := aligned[float32](slots), aligned[float32](slots), aligned[float32](slots)
@@ -129,14 +135,14 @@ func (v vectors) layer(l *quant.Layer, last bool) *vectorLayer {
 				}
 			}
 		}
-		vl.panels = append(vl.panels, job{
+		panels = append(panels, job{
 			border: &border[0], weights: &weights[0], bias: &bias[0], scale: &scale[0], gain: &gain[0], keep: &keep[0], shift: &shift[0],
 			inStride: stride(l.In), outStride: outStride, depth: depth,
 			reach: l.Width / 2 * l.Dilation, dilation: l.Dilation,
 			column: first, activation: int(l.Activation), residual: l.Residual,
 		})
 	}
-	return vl
+	return panels
 }
 
 func (v *vectorLayer) hidden(in, out []byte, places []place) {

@@ -119,132 +119,141 @@ GLOBL constants<>(SB), RODATA|NOPTR, $896
 // func hiddenVNNI(j job)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, CMOV
 TEXT ·hiddenVNNI(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile6:
-	CMPQ BX, $0x04
+	CMPQ CX, $0x04
 	JLE  done6
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
-	VMOVUPS (SI), Z20
-	VMOVUPS 64(SI), Z21
-	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Z19
+	VMOVUPS (DX), Z20
+	VMOVUPS 64(DX), Z21
+	VMOVUPS 128(DX), Z22
+	VMOVUPS 192(DX), Z23
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVQ    j_inStride+88(FP), R11
-	ADDQ    R10, R11
-	MOVQ    j_inStride+88(FP), R12
-	ADDQ    R11, R12
-	MOVQ    j_inStride+88(FP), R13
-	ADDQ    R12, R13
-	MOVL    (DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 12(DX)
+	MOVL    48(AX), R9
+	ADDQ    BX, R9
+	IMULQ   j_inStride+88(FP), R9
+	ADDQ    j_in+0(FP), R9
+	MOVL    52(AX), R10
+	ADDL    BX, R10
+	CMPL    R10, 56(AX)
 	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 20(DX)
+	MOVL    64(AX), R10
+	ADDQ    BX, R10
+	IMULQ   j_inStride+88(FP), R10
+	ADDQ    j_in+0(FP), R10
+	MOVL    68(AX), R11
+	ADDL    BX, R11
+	CMPL    R11, 72(AX)
 	CMOVQCC j_border+8(FP), R10
-	MOVL    24(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 28(DX)
+	MOVL    80(AX), R11
+	ADDQ    BX, R11
+	IMULQ   j_inStride+88(FP), R11
+	ADDQ    j_in+0(FP), R11
+	MOVL    84(AX), R12
+	ADDL    BX, R12
+	CMPL    R12, 88(AX)
 	CMOVQCC j_border+8(FP), R11
-	MOVL    32(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 36(DX)
-	CMOVQCC j_border+8(FP), R12
-	MOVL    40(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 44(DX)
-	CMOVQCC j_border+8(FP), R13
-	XORL    R14, R14
+	XORL    R12, R12
 
 quad6:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VPBROADCASTD (R8)(R14*1), Z28
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	VPBROADCASTD (SI)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z0
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
 	VPDPBUSD     Z27, Z28, Z3
-	VPBROADCASTD (R9)(R14*1), Z28
+	VPBROADCASTD (DI)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z4
 	VPDPBUSD     Z25, Z28, Z5
 	VPDPBUSD     Z26, Z28, Z6
 	VPDPBUSD     Z27, Z28, Z7
-	VPBROADCASTD (R10)(R14*1), Z28
+	VPBROADCASTD (R8)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z8
 	VPDPBUSD     Z25, Z28, Z9
 	VPDPBUSD     Z26, Z28, Z10
 	VPDPBUSD     Z27, Z28, Z11
-	VPBROADCASTD (R11)(R14*1), Z28
+	VPBROADCASTD (R9)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z12
 	VPDPBUSD     Z25, Z28, Z13
 	VPDPBUSD     Z26, Z28, Z14
 	VPDPBUSD     Z27, Z28, Z15
-	VPBROADCASTD (R12)(R14*1), Z28
+	VPBROADCASTD (R10)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z16
 	VPDPBUSD     Z25, Z28, Z17
 	VPDPBUSD     Z26, Z28, Z18
 	VPDPBUSD     Z27, Z28, Z19
-	VPBROADCASTD (R13)(R14*1), Z28
+	VPBROADCASTD (R11)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z20
 	VPDPBUSD     Z25, Z28, Z21
 	VPDPBUSD     Z26, Z28, Z22
 	VPDPBUSD     Z27, Z28, Z23
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+104(FP)
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x04, R12
+	CMPQ         R12, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Z24
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Z24
 	VCVTDQ2PS Z0, Z0
 	VMULPS    Z24, Z0, Z0
 	VCVTDQ2PS Z4, Z4
@@ -257,7 +266,7 @@ quad6:
 	VMULPS    Z24, Z16, Z16
 	VCVTDQ2PS Z20, Z20
 	VMULPS    Z24, Z20, Z20
-	VMOVUPS   64(SI), Z24
+	VMOVUPS   64(DX), Z24
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z24, Z1, Z1
 	VCVTDQ2PS Z5, Z5
@@ -270,7 +279,7 @@ quad6:
 	VMULPS    Z24, Z17, Z17
 	VCVTDQ2PS Z21, Z21
 	VMULPS    Z24, Z21, Z21
-	VMOVUPS   128(SI), Z24
+	VMOVUPS   128(DX), Z24
 	VCVTDQ2PS Z2, Z2
 	VMULPS    Z24, Z2, Z2
 	VCVTDQ2PS Z6, Z6
@@ -283,7 +292,7 @@ quad6:
 	VMULPS    Z24, Z18, Z18
 	VCVTDQ2PS Z22, Z22
 	VMULPS    Z24, Z22, Z22
-	VMOVUPS   192(SI), Z24
+	VMOVUPS   192(DX), Z24
 	VCVTDQ2PS Z3, Z3
 	VMULPS    Z24, Z3, Z3
 	VCVTDQ2PS Z7, Z7
@@ -671,29 +680,29 @@ tanh6:
 	VMULPS  Z25, Z26, Z26
 	VADDPS  Z24, Z26, Z26
 	VDIVPS  Z26, Z23, Z23
-	MOVQ    j_gain+48(FP), SI
-	VMOVUPS (SI), Z24
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Z24
 	VMULPS  Z24, Z0, Z0
 	VMULPS  Z24, Z4, Z4
 	VMULPS  Z24, Z8, Z8
 	VMULPS  Z24, Z12, Z12
 	VMULPS  Z24, Z16, Z16
 	VMULPS  Z24, Z20, Z20
-	VMOVUPS 64(SI), Z24
+	VMOVUPS 64(DX), Z24
 	VMULPS  Z24, Z1, Z1
 	VMULPS  Z24, Z5, Z5
 	VMULPS  Z24, Z9, Z9
 	VMULPS  Z24, Z13, Z13
 	VMULPS  Z24, Z17, Z17
 	VMULPS  Z24, Z21, Z21
-	VMOVUPS 128(SI), Z24
+	VMOVUPS 128(DX), Z24
 	VMULPS  Z24, Z2, Z2
 	VMULPS  Z24, Z6, Z6
 	VMULPS  Z24, Z10, Z10
 	VMULPS  Z24, Z14, Z14
 	VMULPS  Z24, Z18, Z18
 	VMULPS  Z24, Z22, Z22
-	VMOVUPS 192(SI), Z24
+	VMOVUPS 192(DX), Z24
 	VMULPS  Z24, Z3, Z3
 	VMULPS  Z24, Z7, Z7
 	VMULPS  Z24, Z11, Z11
@@ -706,154 +715,168 @@ activated6:
 	JE   store6
 
 	// Add each token's own input.
-	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+128(FP), DI
-	MOVQ      AX, R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVQ      j_keep+56(FP), DX
+	MOVQ      j_column+128(FP), BX
+	MOVL      (AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z0, Z0
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z1, Z1
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z2, Z2
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVL      16(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z4, Z4
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z5, Z5
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z6, Z6
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVL      32(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z8, Z8
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z9, Z9
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z10, Z10
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVL      48(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z12, Z12
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z13, Z13
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z14, Z14
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVL      64(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z16, Z16
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z17, Z17
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z18, Z18
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z24
+	MOVL      80(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z24
 	VPADDB    constants<>+64(SB), Z24, Z24
 	VPSHUFB   constants<>+128(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    (SI), Z25, Z25
+	VMULPS    (DX), Z25, Z25
 	VADDPS    Z25, Z20, Z20
 	VPSHUFB   constants<>+192(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    64(SI), Z25, Z25
+	VMULPS    64(DX), Z25, Z25
 	VADDPS    Z25, Z21, Z21
 	VPSHUFB   constants<>+256(SB), Z24, Z25
 	VCVTDQ2PS Z25, Z25
-	VMULPS    128(SI), Z25, Z25
+	VMULPS    128(DX), Z25, Z25
 	VADDPS    Z25, Z22, Z22
 	VPSHUFB   constants<>+320(SB), Z24, Z24
 	VCVTDQ2PS Z24, Z24
-	VMULPS    192(SI), Z24, Z24
+	VMULPS    192(DX), Z24, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      j_inStride+88(FP), R8
 
 store6:
-	MOVQ      j_shift+64(FP), SI
-	VMOVUPS   (SI), Z24
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Z24
 	VADDPS    Z24, Z0, Z0
 	VADDPS    Z24, Z4, Z4
 	VADDPS    Z24, Z8, Z8
 	VADDPS    Z24, Z12, Z12
 	VADDPS    Z24, Z16, Z16
 	VADDPS    Z24, Z20, Z20
-	VMOVUPS   64(SI), Z24
+	VMOVUPS   64(DX), Z24
 	VADDPS    Z24, Z1, Z1
 	VADDPS    Z24, Z5, Z5
 	VADDPS    Z24, Z9, Z9
 	VADDPS    Z24, Z13, Z13
 	VADDPS    Z24, Z17, Z17
 	VADDPS    Z24, Z21, Z21
-	VMOVUPS   128(SI), Z24
+	VMOVUPS   128(DX), Z24
 	VADDPS    Z24, Z2, Z2
 	VADDPS    Z24, Z6, Z6
 	VADDPS    Z24, Z10, Z10
 	VADDPS    Z24, Z14, Z14
 	VADDPS    Z24, Z18, Z18
 	VADDPS    Z24, Z22, Z22
-	VMOVUPS   192(SI), Z24
+	VMOVUPS   192(DX), Z24
 	VADDPS    Z24, Z3, Z3
 	VADDPS    Z24, Z7, Z7
 	VADDPS    Z24, Z11, Z11
 	VADDPS    Z24, Z15, Z15
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -862,8 +885,10 @@ store6:
 	VPACKSSDW Z3, Z2, Z2
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
-	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -872,8 +897,10 @@ store6:
 	VPACKSSDW Z7, Z6, Z6
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
-	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z4, (DX)
+	MOVL      32(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z8, Z8
 	VCVTPS2DQ Z9, Z9
 	VCVTPS2DQ Z10, Z10
@@ -882,8 +909,10 @@ store6:
 	VPACKSSDW Z11, Z10, Z10
 	VPACKSSWB Z10, Z8, Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
-	VMOVUPS   Z8, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z8, (DX)
+	MOVL      48(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z12, Z12
 	VCVTPS2DQ Z13, Z13
 	VCVTPS2DQ Z14, Z14
@@ -892,8 +921,10 @@ store6:
 	VPACKSSDW Z15, Z14, Z14
 	VPACKSSWB Z14, Z12, Z12
 	VPADDB    constants<>+64(SB), Z12, Z12
-	VMOVUPS   Z12, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z12, (DX)
+	MOVL      64(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z16, Z16
 	VCVTPS2DQ Z17, Z17
 	VCVTPS2DQ Z18, Z18
@@ -902,8 +933,10 @@ store6:
 	VPACKSSDW Z19, Z18, Z18
 	VPACKSSWB Z18, Z16, Z16
 	VPADDB    constants<>+64(SB), Z16, Z16
-	VMOVUPS   Z16, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z16, (DX)
+	MOVL      80(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z20, Z20
 	VCVTPS2DQ Z21, Z21
 	VCVTPS2DQ Z22, Z22
@@ -912,95 +945,91 @@ store6:
 	VPACKSSDW Z23, Z22, Z22
 	VPACKSSWB Z22, Z20, Z20
 	VPADDB    constants<>+64(SB), Z20, Z20
-	VMOVUPS   Z20, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x30, DX
-	SUBQ      $0x06, BX
+	VMOVUPS   Z20, (DX)
+	ADDQ      $0x60, AX
+	SUBQ      $0x06, CX
 	JMP       tile6
 
 done6:
 tile2:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done2
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVL    (DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 4(DX)
-	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	XORL    R10, R10
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	XORL    R8, R8
 
 quad2:
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
-	VPBROADCASTD (R8)(R10*1), Z12
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	VPBROADCASTD (SI)(R8*1), Z12
 	VPDPBUSD     Z8, Z12, Z0
 	VPDPBUSD     Z9, Z12, Z1
 	VPDPBUSD     Z10, Z12, Z2
 	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD (R9)(R10*1), Z12
+	VPBROADCASTD (DI)(R8*1), Z12
 	VPDPBUSD     Z8, Z12, Z4
 	VPDPBUSD     Z9, Z12, Z5
 	VPDPBUSD     Z10, Z12, Z6
 	VPDPBUSD     Z11, Z12, Z7
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x04, R10
-	CMPQ         R10, j_depth+104(FP)
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x04, R8
+	CMPQ         R8, j_depth+104(FP)
 	JL           quad2
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour2
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Z8
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Z8
 	VCVTDQ2PS Z0, Z0
 	VMULPS    Z8, Z0, Z0
 	VCVTDQ2PS Z4, Z4
 	VMULPS    Z8, Z4, Z4
-	VMOVUPS   64(SI), Z8
+	VMOVUPS   64(DX), Z8
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z8, Z1, Z1
 	VCVTDQ2PS Z5, Z5
 	VMULPS    Z8, Z5, Z5
-	VMOVUPS   128(SI), Z8
+	VMOVUPS   128(DX), Z8
 	VCVTDQ2PS Z2, Z2
 	VMULPS    Z8, Z2, Z2
 	VCVTDQ2PS Z6, Z6
 	VMULPS    Z8, Z6, Z6
-	VMOVUPS   192(SI), Z8
+	VMOVUPS   192(DX), Z8
 	VCVTDQ2PS Z3, Z3
 	VMULPS    Z8, Z3, Z3
 	VCVTDQ2PS Z7, Z7
@@ -1140,17 +1169,17 @@ tanh2:
 	VMULPS  Z9, Z10, Z10
 	VADDPS  Z8, Z10, Z10
 	VDIVPS  Z10, Z7, Z7
-	MOVQ    j_gain+48(FP), SI
-	VMOVUPS (SI), Z8
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Z8
 	VMULPS  Z8, Z0, Z0
 	VMULPS  Z8, Z4, Z4
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DX), Z8
 	VMULPS  Z8, Z1, Z1
 	VMULPS  Z8, Z5, Z5
-	VMOVUPS 128(SI), Z8
+	VMOVUPS 128(DX), Z8
 	VMULPS  Z8, Z2, Z2
 	VMULPS  Z8, Z6, Z6
-	VMOVUPS 192(SI), Z8
+	VMOVUPS 192(DX), Z8
 	VMULPS  Z8, Z3, Z3
 	VMULPS  Z8, Z7, Z7
 
@@ -1159,62 +1188,68 @@ activated2:
 	JE   store2
 
 	// Add each token's own input.
-	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+128(FP), DI
-	MOVQ      AX, R8
-	VMOVUPS   (R8)(DI*1), Z8
+	MOVQ      j_keep+56(FP), DX
+	MOVQ      j_column+128(FP), BX
+	MOVL      (AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VPSHUFB   constants<>+128(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    (SI), Z9, Z9
+	VMULPS    (DX), Z9, Z9
 	VADDPS    Z9, Z0, Z0
 	VPSHUFB   constants<>+192(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    64(SI), Z9, Z9
+	VMULPS    64(DX), Z9, Z9
 	VADDPS    Z9, Z1, Z1
 	VPSHUFB   constants<>+256(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    128(SI), Z9, Z9
+	VMULPS    128(DX), Z9, Z9
 	VADDPS    Z9, Z2, Z2
 	VPSHUFB   constants<>+320(SB), Z8, Z8
 	VCVTDQ2PS Z8, Z8
-	VMULPS    192(SI), Z8, Z8
+	VMULPS    192(DX), Z8, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Z8
+	MOVL      16(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VPSHUFB   constants<>+128(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    (SI), Z9, Z9
+	VMULPS    (DX), Z9, Z9
 	VADDPS    Z9, Z4, Z4
 	VPSHUFB   constants<>+192(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    64(SI), Z9, Z9
+	VMULPS    64(DX), Z9, Z9
 	VADDPS    Z9, Z5, Z5
 	VPSHUFB   constants<>+256(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    128(SI), Z9, Z9
+	VMULPS    128(DX), Z9, Z9
 	VADDPS    Z9, Z6, Z6
 	VPSHUFB   constants<>+320(SB), Z8, Z8
 	VCVTDQ2PS Z8, Z8
-	VMULPS    192(SI), Z8, Z8
+	VMULPS    192(DX), Z8, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      j_inStride+88(FP), R8
 
 store2:
-	MOVQ      j_shift+64(FP), SI
-	VMOVUPS   (SI), Z8
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Z8
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z8, Z4, Z4
-	VMOVUPS   64(SI), Z8
+	VMOVUPS   64(DX), Z8
 	VADDPS    Z8, Z1, Z1
 	VADDPS    Z8, Z5, Z5
-	VMOVUPS   128(SI), Z8
+	VMOVUPS   128(DX), Z8
 	VADDPS    Z8, Z2, Z2
 	VADDPS    Z8, Z6, Z6
-	VMOVUPS   192(SI), Z8
+	VMOVUPS   192(DX), Z8
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -1223,8 +1258,10 @@ store2:
 	VPACKSSDW Z3, Z2, Z2
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
-	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -1233,108 +1270,540 @@ store2:
 	VPACKSSDW Z7, Z6, Z6
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
-	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x02, BX
+	VMOVUPS   Z4, (DX)
+	ADDQ      $0x20, AX
+	SUBQ      $0x02, CX
 	JMP       tile2
 
 done2:
 	VZEROUPPER
 	RET
 
-// func lastVNNI(j job)
-// Requires: AVX, AVX512F, AVX512VNNI, CMOV
-TEXT ·lastVNNI(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+// func narrowVNNI(j job)
+// Requires: AVX, AVX2, AVX512BW, AVX512F, AVX512VNNI, CMOV
+TEXT ·narrowVNNI(SB), NOSPLIT, $0-168
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile6:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done6
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS (SI), Z1
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI), Z5
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVQ    j_inStride+88(FP), R11
-	ADDQ    R10, R11
-	MOVQ    j_inStride+88(FP), R12
-	ADDQ    R11, R12
-	MOVQ    j_inStride+88(FP), R13
-	ADDQ    R12, R13
-	MOVL    (DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 12(DX)
+	MOVL    48(AX), R9
+	ADDQ    BX, R9
+	IMULQ   j_inStride+88(FP), R9
+	ADDQ    j_in+0(FP), R9
+	MOVL    52(AX), R10
+	ADDL    BX, R10
+	CMPL    R10, 56(AX)
 	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 20(DX)
+	MOVL    64(AX), R10
+	ADDQ    BX, R10
+	IMULQ   j_inStride+88(FP), R10
+	ADDQ    j_in+0(FP), R10
+	MOVL    68(AX), R11
+	ADDL    BX, R11
+	CMPL    R11, 72(AX)
 	CMOVQCC j_border+8(FP), R10
-	MOVL    24(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 28(DX)
+	MOVL    80(AX), R11
+	ADDQ    BX, R11
+	IMULQ   j_inStride+88(FP), R11
+	ADDQ    j_in+0(FP), R11
+	MOVL    84(AX), R12
+	ADDL    BX, R12
+	CMPL    R12, 88(AX)
 	CMOVQCC j_border+8(FP), R11
-	MOVL    32(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 36(DX)
-	CMOVQCC j_border+8(FP), R12
-	MOVL    40(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 44(DX)
-	CMOVQCC j_border+8(FP), R13
-	XORL    R14, R14
+	XORL    R12, R12
 
 quad6:
-	VMOVUPS      (SI), Z6
-	VPBROADCASTD (R8)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VPBROADCASTD (R9)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPBROADCASTD (R10)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPBROADCASTD (R11)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
-	VPBROADCASTD (R12)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z4
-	VPBROADCASTD (R13)(R14*1), Z7
-	VPDPBUSD     Z6, Z7, Z5
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+104(FP)
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VPBROADCASTD (SI)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VPBROADCASTD (DI)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VPBROADCASTD (R8)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VPBROADCASTD (R9)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	VPBROADCASTD (R10)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z8
+	VPDPBUSD     Z13, Z14, Z9
+	VPBROADCASTD (R11)(R12*1), Z14
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z13, Z14, Z11
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x04, R12
+	CMPQ         R12, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Z6
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Z12
+	VCVTDQ2PS Z0, Z0
+	VMULPS    Z12, Z0, Z0
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z12, Z2, Z2
+	VCVTDQ2PS Z4, Z4
+	VMULPS    Z12, Z4, Z4
+	VCVTDQ2PS Z6, Z6
+	VMULPS    Z12, Z6, Z6
+	VCVTDQ2PS Z8, Z8
+	VMULPS    Z12, Z8, Z8
+	VCVTDQ2PS Z10, Z10
+	VMULPS    Z12, Z10, Z10
+	VMOVUPS   64(DX), Z12
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z12, Z1, Z1
+	VCVTDQ2PS Z3, Z3
+	VMULPS    Z12, Z3, Z3
+	VCVTDQ2PS Z5, Z5
+	VMULPS    Z12, Z5, Z5
+	VCVTDQ2PS Z7, Z7
+	VMULPS    Z12, Z7, Z7
+	VCVTDQ2PS Z9, Z9
+	VMULPS    Z12, Z9, Z9
+	VCVTDQ2PS Z11, Z11
+	VMULPS    Z12, Z11, Z11
+	CMPQ      j_activation+152(FP), $0x01
+	JNE       leaky6
+	VMOVUPS   constants<>+384(SB), Z12
+	VPMAXSD   Z12, Z0, Z0
+	VPMAXSD   Z12, Z1, Z1
+	VPMAXSD   Z12, Z2, Z2
+	VPMAXSD   Z12, Z3, Z3
+	VPMAXSD   Z12, Z4, Z4
+	VPMAXSD   Z12, Z5, Z5
+	VPMAXSD   Z12, Z6, Z6
+	VPMAXSD   Z12, Z7, Z7
+	VPMAXSD   Z12, Z8, Z8
+	VPMAXSD   Z12, Z9, Z9
+	VPMAXSD   Z12, Z10, Z10
+	VPMAXSD   Z12, Z11, Z11
+	JMP       activated6
+
+leaky6:
+	CMPQ    j_activation+152(FP), $0x02
+	JNE     tanh6
+	VMOVUPS constants<>+448(SB), Z12
+	VMULPS  Z12, Z0, Z13
+	VMAXPS  Z13, Z0, Z0
+	VMULPS  Z12, Z1, Z13
+	VMAXPS  Z13, Z1, Z1
+	VMULPS  Z12, Z2, Z13
+	VMAXPS  Z13, Z2, Z2
+	VMULPS  Z12, Z3, Z13
+	VMAXPS  Z13, Z3, Z3
+	VMULPS  Z12, Z4, Z13
+	VMAXPS  Z13, Z4, Z4
+	VMULPS  Z12, Z5, Z13
+	VMAXPS  Z13, Z5, Z5
+	VMULPS  Z12, Z6, Z13
+	VMAXPS  Z13, Z6, Z6
+	VMULPS  Z12, Z7, Z13
+	VMAXPS  Z13, Z7, Z7
+	VMULPS  Z12, Z8, Z13
+	VMAXPS  Z13, Z8, Z8
+	VMULPS  Z12, Z9, Z13
+	VMAXPS  Z13, Z9, Z9
+	VMULPS  Z12, Z10, Z13
+	VMAXPS  Z13, Z10, Z10
+	VMULPS  Z12, Z11, Z12
+	VMAXPS  Z12, Z11, Z11
+	JMP     activated6
+
+tanh6:
+	CMPQ    j_activation+152(FP), $0x03
+	JNE     activated6
+	VMOVUPS constants<>+832(SB), Z12
+	VMAXPS  constants<>+576(SB), Z0, Z0
+	VMINPS  constants<>+512(SB), Z0, Z0
+	VMULPS  Z0, Z0, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z0, Z0
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z0, Z0
+	VMAXPS  constants<>+576(SB), Z1, Z1
+	VMINPS  constants<>+512(SB), Z1, Z1
+	VMULPS  Z1, Z1, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z1, Z1
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z1, Z1
+	VMAXPS  constants<>+576(SB), Z2, Z2
+	VMINPS  constants<>+512(SB), Z2, Z2
+	VMULPS  Z2, Z2, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z2, Z2
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z2, Z2
+	VMAXPS  constants<>+576(SB), Z3, Z3
+	VMINPS  constants<>+512(SB), Z3, Z3
+	VMULPS  Z3, Z3, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z3, Z3
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z3, Z3
+	VMAXPS  constants<>+576(SB), Z4, Z4
+	VMINPS  constants<>+512(SB), Z4, Z4
+	VMULPS  Z4, Z4, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z4, Z4
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z4, Z4
+	VMAXPS  constants<>+576(SB), Z5, Z5
+	VMINPS  constants<>+512(SB), Z5, Z5
+	VMULPS  Z5, Z5, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z5, Z5
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z5, Z5
+	VMAXPS  constants<>+576(SB), Z6, Z6
+	VMINPS  constants<>+512(SB), Z6, Z6
+	VMULPS  Z6, Z6, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z6, Z6
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z6, Z6
+	VMAXPS  constants<>+576(SB), Z7, Z7
+	VMINPS  constants<>+512(SB), Z7, Z7
+	VMULPS  Z7, Z7, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z7, Z7
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z7, Z7
+	VMAXPS  constants<>+576(SB), Z8, Z8
+	VMINPS  constants<>+512(SB), Z8, Z8
+	VMULPS  Z8, Z8, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z8, Z8
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z8, Z8
+	VMAXPS  constants<>+576(SB), Z9, Z9
+	VMINPS  constants<>+512(SB), Z9, Z9
+	VMULPS  Z9, Z9, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z9, Z9
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z9, Z9
+	VMAXPS  constants<>+576(SB), Z10, Z10
+	VMINPS  constants<>+512(SB), Z10, Z10
+	VMULPS  Z10, Z10, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z10, Z10
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z10, Z10
+	VMAXPS  constants<>+576(SB), Z11, Z11
+	VMINPS  constants<>+512(SB), Z11, Z11
+	VMULPS  Z11, Z11, Z13
+	VADDPS  constants<>+704(SB), Z13, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VMULPS  Z14, Z11, Z11
+	VMULPS  constants<>+640(SB), Z13, Z14
+	VADDPS  constants<>+768(SB), Z14, Z14
+	VMULPS  Z13, Z14, Z14
+	VADDPS  Z12, Z14, Z14
+	VDIVPS  Z14, Z11, Z11
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMULPS  Z12, Z2, Z2
+	VMULPS  Z12, Z4, Z4
+	VMULPS  Z12, Z6, Z6
+	VMULPS  Z12, Z8, Z8
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS 64(DX), Z12
+	VMULPS  Z12, Z1, Z1
+	VMULPS  Z12, Z3, Z3
+	VMULPS  Z12, Z5, Z5
+	VMULPS  Z12, Z7, Z7
+	VMULPS  Z12, Z9, Z9
+	VMULPS  Z12, Z11, Z11
+
+activated6:
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z10, Z10
+	VMOVUPS   64(DX), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z11, Z11
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z0, Z0
+	VCVTPS2DQ Z1, Z1
+	VPACKSSDW Z1, Z0, Z0
+	VPMOVSWB  Z0, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z2, Z2
+	VCVTPS2DQ Z3, Z3
+	VPACKSSDW Z3, Z2, Z2
+	VPMOVSWB  Z2, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	MOVL      32(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z4, Z4
+	VCVTPS2DQ Z5, Z5
+	VPACKSSDW Z5, Z4, Z4
+	VPMOVSWB  Z4, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	MOVL      48(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z6, Z6
+	VCVTPS2DQ Z7, Z7
+	VPACKSSDW Z7, Z6, Z6
+	VPMOVSWB  Z6, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	MOVL      64(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z8, Z8
+	VCVTPS2DQ Z9, Z9
+	VPACKSSDW Z9, Z8, Z8
+	VPMOVSWB  Z8, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	MOVL      80(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VCVTPS2DQ Z10, Z10
+	VCVTPS2DQ Z11, Z11
+	VPACKSSDW Z11, Z10, Z10
+	VPMOVSWB  Z10, Y0
+	VPADDB    constants<>+64(SB), Y0, Y0
+	VMOVUPS   Y0, (DX)
+	ADDQ      $0x60, AX
+	SUBQ      $0x06, CX
+	JMP       tile6
+
+done6:
+	VZEROUPPER
+	RET
+
+// func lastVNNI(j job)
+// Requires: AVX, AVX512F, AVX512VNNI, CMOV
+TEXT ·lastVNNI(SB), NOSPLIT, $0-168
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
+
+tile6:
+	CMPQ CX, $0x00
+	JLE  done6
+
+	// Start from the bias.
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX), Z1
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS (DX), Z5
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
+
+neighbour6:
+	// Point at each token's neighbour, or at the border outside its post.
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
+	CMOVQCC j_border+8(FP), R8
+	MOVL    48(AX), R9
+	ADDQ    BX, R9
+	IMULQ   j_inStride+88(FP), R9
+	ADDQ    j_in+0(FP), R9
+	MOVL    52(AX), R10
+	ADDL    BX, R10
+	CMPL    R10, 56(AX)
+	CMOVQCC j_border+8(FP), R9
+	MOVL    64(AX), R10
+	ADDQ    BX, R10
+	IMULQ   j_inStride+88(FP), R10
+	ADDQ    j_in+0(FP), R10
+	MOVL    68(AX), R11
+	ADDL    BX, R11
+	CMPL    R11, 72(AX)
+	CMOVQCC j_border+8(FP), R10
+	MOVL    80(AX), R11
+	ADDQ    BX, R11
+	IMULQ   j_inStride+88(FP), R11
+	ADDQ    j_in+0(FP), R11
+	MOVL    84(AX), R12
+	ADDL    BX, R12
+	CMPL    R12, 88(AX)
+	CMOVQCC j_border+8(FP), R11
+	XORL    R12, R12
+
+quad6:
+	VMOVUPS      (DX), Z6
+	VPBROADCASTD (SI)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VPBROADCASTD (DI)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPBROADCASTD (R8)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPBROADCASTD (R9)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z3
+	VPBROADCASTD (R10)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z4
+	VPBROADCASTD (R11)(R12*1), Z7
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x04, R12
+	CMPQ         R12, j_depth+104(FP)
+	JL           quad6
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
+	JLE          neighbour6
+
+	// Scale.
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Z6
 	VCVTDQ2PS Z0, Z0
 	VMULPS    Z6, Z0, Z0
 	VCVTDQ2PS Z1, Z1
@@ -1347,26 +1816,32 @@ quad6:
 	VMULPS    Z6, Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VMULPS    Z6, Z5, Z5
-	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Z1, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Z2, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Z3, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Z5, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x30, DX
-	SUBQ      $0x06, BX
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z1, (DX)
+	MOVL      32(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z2, (DX)
+	MOVL      48(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z3, (DX)
+	MOVL      64(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z4, (DX)
+	MOVL      80(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Z5, (DX)
+	ADDQ      $0x60, AX
+	SUBQ      $0x06, CX
 	JMP       tile6
 
 done6:
@@ -1376,240 +1851,260 @@ done6:
 // func sharesVNNI(j job)
 // Requires: AVX, AVX512F, AVX512VNNI, CMOV
 TEXT ·sharesVNNI(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile6:
-	CMPQ BX, $0x04
+	CMPQ CX, $0x04
 	JLE  done6
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
-	VMOVUPS (SI), Z20
-	VMOVUPS 64(SI), Z21
-	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Z19
+	VMOVUPS (DX), Z20
+	VMOVUPS 64(DX), Z21
+	VMOVUPS 128(DX), Z22
+	VMOVUPS 192(DX), Z23
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVQ    j_inStride+88(FP), R11
-	ADDQ    R10, R11
-	MOVQ    j_inStride+88(FP), R12
-	ADDQ    R11, R12
-	MOVQ    j_inStride+88(FP), R13
-	ADDQ    R12, R13
-	MOVL    (DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 12(DX)
+	MOVL    48(AX), R9
+	ADDQ    BX, R9
+	IMULQ   j_inStride+88(FP), R9
+	ADDQ    j_in+0(FP), R9
+	MOVL    52(AX), R10
+	ADDL    BX, R10
+	CMPL    R10, 56(AX)
 	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 20(DX)
+	MOVL    64(AX), R10
+	ADDQ    BX, R10
+	IMULQ   j_inStride+88(FP), R10
+	ADDQ    j_in+0(FP), R10
+	MOVL    68(AX), R11
+	ADDL    BX, R11
+	CMPL    R11, 72(AX)
 	CMOVQCC j_border+8(FP), R10
-	MOVL    24(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 28(DX)
+	MOVL    80(AX), R11
+	ADDQ    BX, R11
+	IMULQ   j_inStride+88(FP), R11
+	ADDQ    j_in+0(FP), R11
+	MOVL    84(AX), R12
+	ADDL    BX, R12
+	CMPL    R12, 88(AX)
 	CMOVQCC j_border+8(FP), R11
-	MOVL    32(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 36(DX)
-	CMOVQCC j_border+8(FP), R12
-	MOVL    40(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 44(DX)
-	CMOVQCC j_border+8(FP), R13
-	XORL    R14, R14
+	XORL    R12, R12
 
 quad6:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VPBROADCASTD (R8)(R14*1), Z28
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      128(DX), Z26
+	VMOVUPS      192(DX), Z27
+	VPBROADCASTD (SI)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z0
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
 	VPDPBUSD     Z27, Z28, Z3
-	VPBROADCASTD (R9)(R14*1), Z28
+	VPBROADCASTD (DI)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z4
 	VPDPBUSD     Z25, Z28, Z5
 	VPDPBUSD     Z26, Z28, Z6
 	VPDPBUSD     Z27, Z28, Z7
-	VPBROADCASTD (R10)(R14*1), Z28
+	VPBROADCASTD (R8)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z8
 	VPDPBUSD     Z25, Z28, Z9
 	VPDPBUSD     Z26, Z28, Z10
 	VPDPBUSD     Z27, Z28, Z11
-	VPBROADCASTD (R11)(R14*1), Z28
+	VPBROADCASTD (R9)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z12
 	VPDPBUSD     Z25, Z28, Z13
 	VPDPBUSD     Z26, Z28, Z14
 	VPDPBUSD     Z27, Z28, Z15
-	VPBROADCASTD (R12)(R14*1), Z28
+	VPBROADCASTD (R10)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z16
 	VPDPBUSD     Z25, Z28, Z17
 	VPDPBUSD     Z26, Z28, Z18
 	VPDPBUSD     Z27, Z28, Z19
-	VPBROADCASTD (R13)(R14*1), Z28
+	VPBROADCASTD (R11)(R12*1), Z28
 	VPDPBUSD     Z24, Z28, Z20
 	VPDPBUSD     Z25, Z28, Z21
 	VPDPBUSD     Z26, Z28, Z22
 	VPDPBUSD     Z27, Z28, Z23
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+104(FP)
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x04, R12
+	CMPQ         R12, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour6
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      Z1, 64(CX)
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      Z5, 64(CX)
-	VMOVUPS      Z6, 128(CX)
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z8, (CX)
-	VMOVUPS      Z9, 64(CX)
-	VMOVUPS      Z10, 128(CX)
-	VMOVUPS      Z11, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z12, (CX)
-	VMOVUPS      Z13, 64(CX)
-	VMOVUPS      Z14, 128(CX)
-	VMOVUPS      Z15, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z16, (CX)
-	VMOVUPS      Z17, 64(CX)
-	VMOVUPS      Z18, 128(CX)
-	VMOVUPS      Z19, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z20, (CX)
-	VMOVUPS      Z21, 64(CX)
-	VMOVUPS      Z22, 128(CX)
-	VMOVUPS      Z23, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         $0x30, DX
-	SUBQ         $0x06, BX
+	MOVL         (AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	MOVL         16(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	MOVL         32(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z11, 192(DX)
+	MOVL         48(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	VMOVUPS      Z15, 192(DX)
+	MOVL         64(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z16, (DX)
+	VMOVUPS      Z17, 64(DX)
+	VMOVUPS      Z18, 128(DX)
+	VMOVUPS      Z19, 192(DX)
+	MOVL         80(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z20, (DX)
+	VMOVUPS      Z21, 64(DX)
+	VMOVUPS      Z22, 128(DX)
+	VMOVUPS      Z23, 192(DX)
+	ADDQ         $0x60, AX
+	SUBQ         $0x06, CX
 	JMP          tile6
 
 done6:
 tile2:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done2
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVL    (DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 4(DX)
-	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	XORL    R10, R10
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	XORL    R8, R8
 
 quad2:
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
-	VPBROADCASTD (R8)(R10*1), Z12
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z10
+	VMOVUPS      192(DX), Z11
+	VPBROADCASTD (SI)(R8*1), Z12
 	VPDPBUSD     Z8, Z12, Z0
 	VPDPBUSD     Z9, Z12, Z1
 	VPDPBUSD     Z10, Z12, Z2
 	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD (R9)(R10*1), Z12
+	VPBROADCASTD (DI)(R8*1), Z12
 	VPDPBUSD     Z8, Z12, Z4
 	VPDPBUSD     Z9, Z12, Z5
 	VPDPBUSD     Z10, Z12, Z6
 	VPDPBUSD     Z11, Z12, Z7
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x04, R10
-	CMPQ         R10, j_depth+104(FP)
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x04, R8
+	CMPQ         R8, j_depth+104(FP)
 	JL           quad2
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour2
-	VMOVUPS      Z0, (CX)
-	VMOVUPS      Z1, 64(CX)
-	VMOVUPS      Z2, 128(CX)
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Z4, (CX)
-	VMOVUPS      Z5, 64(CX)
-	VMOVUPS      Z6, 128(CX)
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         j_outStride+96(FP), CX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         $0x10, DX
-	SUBQ         $0x02, BX
+	MOVL         (AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	MOVL         16(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         $0x20, AX
+	SUBQ         $0x02, CX
 	JMP          tile2
 
 done2:
@@ -1619,79 +2114,80 @@ done2:
 // func combineVNNI(j job)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
 TEXT ·combineVNNI(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile2:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done2
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	MOVQ    j_share+136(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	MOVQ    j_share+136(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVL    (DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 4(DX)
-	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	MOVQ    (R8), R8
-	ADDQ    SI, R8
-	VPADDD  (R8), Z0, Z0
-	VPADDD  64(R8), Z1, Z1
-	VPADDD  128(R8), Z2, Z2
-	VPADDD  192(R8), Z3, Z3
-	MOVQ    (R9), R9
-	ADDQ    SI, R9
-	VPADDD  (R9), Z4, Z4
-	VPADDD  64(R9), Z5, Z5
-	VPADDD  128(R9), Z6, Z6
-	VPADDD  192(R9), Z7, Z7
-	ADDQ    j_shareStride+144(FP), SI
-	ADDQ    j_dilation+120(FP), DI
-	CMPQ    DI, j_reach+112(FP)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVQ    (SI), SI
+	ADDQ    DX, SI
+	VPADDD  (SI), Z0, Z0
+	VPADDD  64(SI), Z1, Z1
+	VPADDD  128(SI), Z2, Z2
+	VPADDD  192(SI), Z3, Z3
+	MOVQ    (DI), DI
+	ADDQ    DX, DI
+	VPADDD  (DI), Z4, Z4
+	VPADDD  64(DI), Z5, Z5
+	VPADDD  128(DI), Z6, Z6
+	VPADDD  192(DI), Z7, Z7
+	ADDQ    j_shareStride+144(FP), DX
+	ADDQ    j_dilation+120(FP), BX
+	CMPQ    BX, j_reach+112(FP)
 	JLE     neighbour2
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Z8
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Z8
 	VCVTDQ2PS Z0, Z0
 	VMULPS    Z8, Z0, Z0
 	VCVTDQ2PS Z4, Z4
 	VMULPS    Z8, Z4, Z4
-	VMOVUPS   64(SI), Z8
+	VMOVUPS   64(DX), Z8
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z8, Z1, Z1
 	VCVTDQ2PS Z5, Z5
 	VMULPS    Z8, Z5, Z5
-	VMOVUPS   128(SI), Z8
+	VMOVUPS   128(DX), Z8
 	VCVTDQ2PS Z2, Z2
 	VMULPS    Z8, Z2, Z2
 	VCVTDQ2PS Z6, Z6
 	VMULPS    Z8, Z6, Z6
-	VMOVUPS   192(SI), Z8
+	VMOVUPS   192(DX), Z8
 	VCVTDQ2PS Z3, Z3
 	VMULPS    Z8, Z3, Z3
 	VCVTDQ2PS Z7, Z7
@@ -1831,17 +2327,17 @@ tanh2:
 	VMULPS  Z9, Z10, Z10
 	VADDPS  Z8, Z10, Z10
 	VDIVPS  Z10, Z7, Z7
-	MOVQ    j_gain+48(FP), SI
-	VMOVUPS (SI), Z8
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Z8
 	VMULPS  Z8, Z0, Z0
 	VMULPS  Z8, Z4, Z4
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DX), Z8
 	VMULPS  Z8, Z1, Z1
 	VMULPS  Z8, Z5, Z5
-	VMOVUPS 128(SI), Z8
+	VMOVUPS 128(DX), Z8
 	VMULPS  Z8, Z2, Z2
 	VMULPS  Z8, Z6, Z6
-	VMOVUPS 192(SI), Z8
+	VMOVUPS 192(DX), Z8
 	VMULPS  Z8, Z3, Z3
 	VMULPS  Z8, Z7, Z7
 
@@ -1850,64 +2346,70 @@ activated2:
 	JE   store2
 
 	// Add each token's own input.
-	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+128(FP), DI
-	MOVQ      AX, R8
-	MOVQ      (R8), R9
-	VMOVUPS   (R9)(DI*1), Z8
+	MOVQ      j_keep+56(FP), DX
+	MOVQ      j_column+128(FP), BX
+	MOVL      (AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	MOVQ      (SI), SI
+	VMOVUPS   (SI)(BX*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VPSHUFB   constants<>+128(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    (SI), Z9, Z9
+	VMULPS    (DX), Z9, Z9
 	VADDPS    Z9, Z0, Z0
 	VPSHUFB   constants<>+192(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    64(SI), Z9, Z9
+	VMULPS    64(DX), Z9, Z9
 	VADDPS    Z9, Z1, Z1
 	VPSHUFB   constants<>+256(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    128(SI), Z9, Z9
+	VMULPS    128(DX), Z9, Z9
 	VADDPS    Z9, Z2, Z2
 	VPSHUFB   constants<>+320(SB), Z8, Z8
 	VCVTDQ2PS Z8, Z8
-	VMULPS    192(SI), Z8, Z8
+	VMULPS    192(DX), Z8, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      j_inStride+88(FP), R8
-	MOVQ      (R8), R9
-	VMOVUPS   (R9)(DI*1), Z8
+	MOVL      16(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	MOVQ      (SI), SI
+	VMOVUPS   (SI)(BX*1), Z8
 	VPADDB    constants<>+64(SB), Z8, Z8
 	VPSHUFB   constants<>+128(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    (SI), Z9, Z9
+	VMULPS    (DX), Z9, Z9
 	VADDPS    Z9, Z4, Z4
 	VPSHUFB   constants<>+192(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    64(SI), Z9, Z9
+	VMULPS    64(DX), Z9, Z9
 	VADDPS    Z9, Z5, Z5
 	VPSHUFB   constants<>+256(SB), Z8, Z9
 	VCVTDQ2PS Z9, Z9
-	VMULPS    128(SI), Z9, Z9
+	VMULPS    128(DX), Z9, Z9
 	VADDPS    Z9, Z6, Z6
 	VPSHUFB   constants<>+320(SB), Z8, Z8
 	VCVTDQ2PS Z8, Z8
-	VMULPS    192(SI), Z8, Z8
+	VMULPS    192(DX), Z8, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      j_inStride+88(FP), R8
 
 store2:
-	MOVQ      j_shift+64(FP), SI
-	VMOVUPS   (SI), Z8
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Z8
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z8, Z4, Z4
-	VMOVUPS   64(SI), Z8
+	VMOVUPS   64(DX), Z8
 	VADDPS    Z8, Z1, Z1
 	VADDPS    Z8, Z5, Z5
-	VMOVUPS   128(SI), Z8
+	VMOVUPS   128(DX), Z8
 	VADDPS    Z8, Z2, Z2
 	VADDPS    Z8, Z6, Z6
-	VMOVUPS   192(SI), Z8
+	VMOVUPS   192(DX), Z8
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z0, Z0
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
@@ -1916,8 +2418,10 @@ store2:
 	VPACKSSDW Z3, Z2, Z2
 	VPACKSSWB Z2, Z0, Z0
 	VPADDB    constants<>+64(SB), Z0, Z0
-	VMOVUPS   Z0, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Z0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Z4, Z4
 	VCVTPS2DQ Z5, Z5
 	VCVTPS2DQ Z6, Z6
@@ -1926,12 +2430,9 @@ store2:
 	VPACKSSDW Z7, Z6, Z6
 	VPACKSSWB Z6, Z4, Z4
 	VPADDB    constants<>+64(SB), Z4, Z4
-	VMOVUPS   Z4, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x02, BX
+	VMOVUPS   Z4, (DX)
+	ADDQ      $0x20, AX
+	SUBQ      $0x02, CX
 	JMP       tile2
 
 done2:
@@ -1941,129 +2442,132 @@ done2:
 // func hiddenAVX2(j job)
 // Requires: AVX, AVX2, CMOV
 TEXT ·hiddenAVX2(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile3:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done3
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	VMOVUPS 64(SI), Y2
-	VMOVUPS 96(SI), Y3
-	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
-	VMOVUPS 64(SI), Y6
-	VMOVUPS 96(SI), Y7
-	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
-	VMOVUPS 64(SI), Y10
-	VMOVUPS 96(SI), Y11
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
 	VMOVUPS constants<>+0(SB), Y12
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour3:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVL    (DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 20(DX)
-	CMOVQCC j_border+8(FP), R10
-	XORL    R11, R11
+	XORL    R9, R9
 
 quad3:
-	VPBROADCASTD (R8)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (SI)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y0, Y0
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y2, Y2
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD (R9)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (DI)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y4, Y4
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y6, Y6
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	VPBROADCASTD (R10)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (R8)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y8, Y8
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y10, Y10
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y11, Y11
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x04, R11
-	CMPQ         R11, j_depth+104(FP)
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x04, R9
+	CMPQ         R9, j_depth+104(FP)
 	JL           quad3
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour3
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Y12
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Y12
 	VCVTDQ2PS Y0, Y0
 	VMULPS    Y12, Y0, Y0
 	VCVTDQ2PS Y4, Y4
 	VMULPS    Y12, Y4, Y4
 	VCVTDQ2PS Y8, Y8
 	VMULPS    Y12, Y8, Y8
-	VMOVUPS   32(SI), Y12
+	VMOVUPS   32(DX), Y12
 	VCVTDQ2PS Y1, Y1
 	VMULPS    Y12, Y1, Y1
 	VCVTDQ2PS Y5, Y5
 	VMULPS    Y12, Y5, Y5
 	VCVTDQ2PS Y9, Y9
 	VMULPS    Y12, Y9, Y9
-	VMOVUPS   64(SI), Y12
+	VMOVUPS   64(DX), Y12
 	VCVTDQ2PS Y2, Y2
 	VMULPS    Y12, Y2, Y2
 	VCVTDQ2PS Y6, Y6
 	VMULPS    Y12, Y6, Y6
 	VCVTDQ2PS Y10, Y10
 	VMULPS    Y12, Y10, Y10
-	VMOVUPS   96(SI), Y12
+	VMOVUPS   96(DX), Y12
 	VCVTDQ2PS Y3, Y3
 	VMULPS    Y12, Y3, Y3
 	VCVTDQ2PS Y7, Y7
@@ -2265,20 +2769,20 @@ tanh3:
 	VMULPS  Y13, Y14, Y14
 	VADDPS  Y12, Y14, Y14
 	VDIVPS  Y14, Y11, Y11
-	MOVQ    j_gain+48(FP), SI
-	VMOVUPS (SI), Y12
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Y12
 	VMULPS  Y12, Y0, Y0
 	VMULPS  Y12, Y4, Y4
 	VMULPS  Y12, Y8, Y8
-	VMOVUPS 32(SI), Y12
+	VMOVUPS 32(DX), Y12
 	VMULPS  Y12, Y1, Y1
 	VMULPS  Y12, Y5, Y5
 	VMULPS  Y12, Y9, Y9
-	VMOVUPS 64(SI), Y12
+	VMOVUPS 64(DX), Y12
 	VMULPS  Y12, Y2, Y2
 	VMULPS  Y12, Y6, Y6
 	VMULPS  Y12, Y10, Y10
-	VMOVUPS 96(SI), Y12
+	VMOVUPS 96(DX), Y12
 	VMULPS  Y12, Y3, Y3
 	VMULPS  Y12, Y7, Y7
 	VMULPS  Y12, Y11, Y11
@@ -2288,85 +2792,93 @@ activated3:
 	JE   store3
 
 	// Add each token's own input.
-	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+128(FP), DI
-	MOVQ      AX, R8
-	VMOVUPS   (R8)(DI*1), Y12
+	MOVQ      j_keep+56(FP), DX
+	MOVQ      j_column+128(FP), BX
+	MOVL      (AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
 	VPSHUFB   constants<>+128(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    (SI), Y13, Y13
+	VMULPS    (DX), Y13, Y13
 	VADDPS    Y13, Y0, Y0
 	VPSHUFB   constants<>+192(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    32(SI), Y13, Y13
+	VMULPS    32(DX), Y13, Y13
 	VADDPS    Y13, Y1, Y1
 	VPSHUFB   constants<>+256(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    64(SI), Y13, Y13
+	VMULPS    64(DX), Y13, Y13
 	VADDPS    Y13, Y2, Y2
 	VPSHUFB   constants<>+320(SB), Y12, Y12
 	VCVTDQ2PS Y12, Y12
-	VMULPS    96(SI), Y12, Y12
+	VMULPS    96(DX), Y12, Y12
 	VADDPS    Y12, Y3, Y3
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Y12
+	MOVL      16(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
 	VPSHUFB   constants<>+128(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    (SI), Y13, Y13
+	VMULPS    (DX), Y13, Y13
 	VADDPS    Y13, Y4, Y4
 	VPSHUFB   constants<>+192(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    32(SI), Y13, Y13
+	VMULPS    32(DX), Y13, Y13
 	VADDPS    Y13, Y5, Y5
 	VPSHUFB   constants<>+256(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    64(SI), Y13, Y13
+	VMULPS    64(DX), Y13, Y13
 	VADDPS    Y13, Y6, Y6
 	VPSHUFB   constants<>+320(SB), Y12, Y12
 	VCVTDQ2PS Y12, Y12
-	VMULPS    96(SI), Y12, Y12
+	VMULPS    96(DX), Y12, Y12
 	VADDPS    Y12, Y7, Y7
-	ADDQ      j_inStride+88(FP), R8
-	VMOVUPS   (R8)(DI*1), Y12
+	MOVL      32(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	VMOVUPS   (SI)(BX*1), Y12
 	VPADDB    constants<>+64(SB), Y12, Y12
 	VPSHUFB   constants<>+128(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    (SI), Y13, Y13
+	VMULPS    (DX), Y13, Y13
 	VADDPS    Y13, Y8, Y8
 	VPSHUFB   constants<>+192(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    32(SI), Y13, Y13
+	VMULPS    32(DX), Y13, Y13
 	VADDPS    Y13, Y9, Y9
 	VPSHUFB   constants<>+256(SB), Y12, Y13
 	VCVTDQ2PS Y13, Y13
-	VMULPS    64(SI), Y13, Y13
+	VMULPS    64(DX), Y13, Y13
 	VADDPS    Y13, Y10, Y10
 	VPSHUFB   constants<>+320(SB), Y12, Y12
 	VCVTDQ2PS Y12, Y12
-	VMULPS    96(SI), Y12, Y12
+	VMULPS    96(DX), Y12, Y12
 	VADDPS    Y12, Y11, Y11
-	ADDQ      j_inStride+88(FP), R8
 
 store3:
-	MOVQ      j_shift+64(FP), SI
-	VMOVUPS   (SI), Y12
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Y12
 	VADDPS    Y12, Y0, Y0
 	VADDPS    Y12, Y4, Y4
 	VADDPS    Y12, Y8, Y8
-	VMOVUPS   32(SI), Y12
+	VMOVUPS   32(DX), Y12
 	VADDPS    Y12, Y1, Y1
 	VADDPS    Y12, Y5, Y5
 	VADDPS    Y12, Y9, Y9
-	VMOVUPS   64(SI), Y12
+	VMOVUPS   64(DX), Y12
 	VADDPS    Y12, Y2, Y2
 	VADDPS    Y12, Y6, Y6
 	VADDPS    Y12, Y10, Y10
-	VMOVUPS   96(SI), Y12
+	VMOVUPS   96(DX), Y12
 	VADDPS    Y12, Y3, Y3
 	VADDPS    Y12, Y7, Y7
 	VADDPS    Y12, Y11, Y11
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Y0, Y0
 	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y2, Y2
@@ -2375,8 +2887,10 @@ store3:
 	VPACKSSDW Y3, Y2, Y2
 	VPACKSSWB Y2, Y0, Y0
 	VPADDB    constants<>+64(SB), Y0, Y0
-	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Y0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Y4, Y4
 	VCVTPS2DQ Y5, Y5
 	VCVTPS2DQ Y6, Y6
@@ -2385,8 +2899,10 @@ store3:
 	VPACKSSDW Y7, Y6, Y6
 	VPACKSSWB Y6, Y4, Y4
 	VPADDB    constants<>+64(SB), Y4, Y4
-	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Y4, (DX)
+	MOVL      32(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Y8, Y8
 	VCVTPS2DQ Y9, Y9
 	VCVTPS2DQ Y10, Y10
@@ -2395,13 +2911,9 @@ store3:
 	VPACKSSDW Y11, Y10, Y10
 	VPACKSSWB Y10, Y8, Y8
 	VPADDB    constants<>+64(SB), Y8, Y8
-	VMOVUPS   Y8, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x18, DX
-	SUBQ      $0x03, BX
+	VMOVUPS   Y8, (DX)
+	ADDQ      $0x30, AX
+	SUBQ      $0x03, CX
 	JMP       tile3
 
 done3:
@@ -2411,106 +2923,115 @@ done3:
 // func lastAVX2(j job)
 // Requires: AVX, AVX2, CMOV
 TEXT ·lastAVX2(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile6:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done6
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI), Y1
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI), Y5
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX), Y1
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX), Y3
+	VMOVUPS (DX), Y4
+	VMOVUPS (DX), Y5
 	VMOVUPS constants<>+0(SB), Y6
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour6:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVQ    j_inStride+88(FP), R11
-	ADDQ    R10, R11
-	MOVQ    j_inStride+88(FP), R12
-	ADDQ    R11, R12
-	MOVQ    j_inStride+88(FP), R13
-	ADDQ    R12, R13
-	MOVL    (DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 12(DX)
+	MOVL    48(AX), R9
+	ADDQ    BX, R9
+	IMULQ   j_inStride+88(FP), R9
+	ADDQ    j_in+0(FP), R9
+	MOVL    52(AX), R10
+	ADDL    BX, R10
+	CMPL    R10, 56(AX)
 	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 20(DX)
+	MOVL    64(AX), R10
+	ADDQ    BX, R10
+	IMULQ   j_inStride+88(FP), R10
+	ADDQ    j_in+0(FP), R10
+	MOVL    68(AX), R11
+	ADDL    BX, R11
+	CMPL    R11, 72(AX)
 	CMOVQCC j_border+8(FP), R10
-	MOVL    24(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 28(DX)
+	MOVL    80(AX), R11
+	ADDQ    BX, R11
+	IMULQ   j_inStride+88(FP), R11
+	ADDQ    j_in+0(FP), R11
+	MOVL    84(AX), R12
+	ADDL    BX, R12
+	CMPL    R12, 88(AX)
 	CMOVQCC j_border+8(FP), R11
-	MOVL    32(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 36(DX)
-	CMOVQCC j_border+8(FP), R12
-	MOVL    40(DX), R14
-	ADDL    DI, R14
-	CMPL    R14, 44(DX)
-	CMOVQCC j_border+8(FP), R13
-	XORL    R14, R14
+	XORL    R12, R12
 
 quad6:
-	VMOVUPS      (SI), Y7
-	VPBROADCASTD (R8)(R14*1), Y8
+	VMOVUPS      (DX), Y7
+	VPBROADCASTD (SI)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y8
 	VPMADDWD     Y6, Y8, Y8
 	VPADDD       Y8, Y0, Y0
-	VPBROADCASTD (R9)(R14*1), Y8
+	VPBROADCASTD (DI)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y8
 	VPMADDWD     Y6, Y8, Y8
 	VPADDD       Y8, Y1, Y1
-	VPBROADCASTD (R10)(R14*1), Y8
+	VPBROADCASTD (R8)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y8
 	VPMADDWD     Y6, Y8, Y8
 	VPADDD       Y8, Y2, Y2
-	VPBROADCASTD (R11)(R14*1), Y8
+	VPBROADCASTD (R9)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y8
 	VPMADDWD     Y6, Y8, Y8
 	VPADDD       Y8, Y3, Y3
-	VPBROADCASTD (R12)(R14*1), Y8
+	VPBROADCASTD (R10)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y8
 	VPMADDWD     Y6, Y8, Y8
 	VPADDD       Y8, Y4, Y4
-	VPBROADCASTD (R13)(R14*1), Y8
+	VPBROADCASTD (R11)(R12*1), Y8
 	VPMADDUBSW   Y7, Y8, Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y5, Y5
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x04, R14
-	CMPQ         R14, j_depth+104(FP)
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x04, R12
+	CMPQ         R12, j_depth+104(FP)
 	JL           quad6
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour6
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Y6
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Y6
 	VCVTDQ2PS Y0, Y0
 	VMULPS    Y6, Y0, Y0
 	VCVTDQ2PS Y1, Y1
@@ -2523,26 +3044,32 @@ quad6:
 	VMULPS    Y6, Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VMULPS    Y6, Y5, Y5
-	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Y1, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Y2, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Y3, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	VMOVUPS   Y5, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x30, DX
-	SUBQ      $0x06, BX
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y1, (DX)
+	MOVL      32(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y2, (DX)
+	MOVL      48(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y3, (DX)
+	MOVL      64(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y4, (DX)
+	MOVL      80(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
+	VMOVUPS   Y5, (DX)
+	ADDQ      $0x60, AX
+	SUBQ      $0x06, CX
 	JMP       tile6
 
 done6:
@@ -2552,124 +3079,130 @@ done6:
 // func sharesAVX2(j job)
 // Requires: AVX, AVX2, CMOV
 TEXT ·sharesAVX2(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile3:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done3
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	VMOVUPS 64(SI), Y2
-	VMOVUPS 96(SI), Y3
-	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
-	VMOVUPS 64(SI), Y6
-	VMOVUPS 96(SI), Y7
-	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
-	VMOVUPS 64(SI), Y10
-	VMOVUPS 96(SI), Y11
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
 	VMOVUPS constants<>+0(SB), Y12
-	MOVQ    j_weights+24(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_weights+24(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour3:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVQ    j_inStride+88(FP), R10
-	ADDQ    R9, R10
-	MOVL    (DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 4(DX)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVL    32(AX), R8
+	ADDQ    BX, R8
+	IMULQ   j_inStride+88(FP), R8
+	ADDQ    j_in+0(FP), R8
+	MOVL    36(AX), R9
+	ADDL    BX, R9
+	CMPL    R9, 40(AX)
 	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	MOVL    16(DX), R11
-	ADDL    DI, R11
-	CMPL    R11, 20(DX)
-	CMOVQCC j_border+8(FP), R10
-	XORL    R11, R11
+	XORL    R9, R9
 
 quad3:
-	VPBROADCASTD (R8)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (SI)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y0, Y0
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y2, Y2
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD (R9)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (DI)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y4, Y4
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y6, Y6
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y7, Y7
-	VPBROADCASTD (R10)(R11*1), Y13
-	VPMADDUBSW   (SI), Y13, Y14
+	VPBROADCASTD (R8)(R9*1), Y13
+	VPMADDUBSW   (DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y8, Y8
-	VPMADDUBSW   32(SI), Y13, Y14
+	VPMADDUBSW   32(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VPMADDUBSW   64(SI), Y13, Y14
+	VPMADDUBSW   64(DX), Y13, Y14
 	VPMADDWD     Y12, Y14, Y14
 	VPADDD       Y14, Y10, Y10
-	VPMADDUBSW   96(SI), Y13, Y13
+	VPMADDUBSW   96(DX), Y13, Y13
 	VPMADDWD     Y12, Y13, Y13
 	VPADDD       Y13, Y11, Y11
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x04, R11
-	CMPQ         R11, j_depth+104(FP)
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x04, R9
+	CMPQ         R9, j_depth+104(FP)
 	JL           quad3
-	ADDQ         j_dilation+120(FP), DI
-	CMPQ         DI, j_reach+112(FP)
+	ADDQ         j_dilation+120(FP), BX
+	CMPQ         BX, j_reach+112(FP)
 	JLE          neighbour3
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 32(CX)
-	VMOVUPS      Y6, 64(CX)
-	VMOVUPS      Y7, 96(CX)
-	ADDQ         j_outStride+96(FP), CX
-	VMOVUPS      Y8, (CX)
-	VMOVUPS      Y9, 32(CX)
-	VMOVUPS      Y10, 64(CX)
-	VMOVUPS      Y11, 96(CX)
-	ADDQ         j_outStride+96(FP), CX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         j_inStride+88(FP), AX
-	ADDQ         $0x18, DX
-	SUBQ         $0x03, BX
+	MOVL         (AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y2, 64(DX)
+	VMOVUPS      Y3, 96(DX)
+	MOVL         16(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y6, 64(DX)
+	VMOVUPS      Y7, 96(DX)
+	MOVL         32(AX), DX
+	IMULQ        j_outStride+96(FP), DX
+	ADDQ         j_out+72(FP), DX
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y9, 32(DX)
+	VMOVUPS      Y10, 64(DX)
+	VMOVUPS      Y11, 96(DX)
+	ADDQ         $0x30, AX
+	SUBQ         $0x03, CX
 	JMP          tile3
 
 done3:
@@ -2679,79 +3212,80 @@ done3:
 // func combineAVX2(j job)
 // Requires: AVX, AVX2, CMOV
 TEXT ·combineAVX2(SB), NOSPLIT, $0-168
-	MOVQ j_in+0(FP), AX
-	MOVQ j_out+72(FP), CX
-	MOVQ j_places+16(FP), DX
-	MOVQ j_tokens+80(FP), BX
+	MOVQ j_places+16(FP), AX
+	MOVQ j_tokens+80(FP), CX
 
 tile2:
-	CMPQ BX, $0x00
+	CMPQ CX, $0x00
 	JLE  done2
 
 	// Start from the bias.
-	MOVQ    j_bias+32(FP), SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	VMOVUPS 64(SI), Y2
-	VMOVUPS 96(SI), Y3
-	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
-	VMOVUPS 64(SI), Y6
-	VMOVUPS 96(SI), Y7
-	MOVQ    j_share+136(FP), SI
-	MOVQ    j_reach+112(FP), DI
-	NEGQ    DI
+	MOVQ    j_bias+32(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+	MOVQ    j_share+136(FP), DX
+	MOVQ    j_reach+112(FP), BX
+	NEGQ    BX
 
 neighbour2:
 	// Point at each token's neighbour, or at the border outside its post.
-	MOVQ    j_inStride+88(FP), R8
-	IMULQ   DI, R8
-	ADDQ    AX, R8
-	MOVQ    j_inStride+88(FP), R9
-	ADDQ    R8, R9
-	MOVL    (DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 4(DX)
-	CMOVQCC j_border+8(FP), R8
-	MOVL    8(DX), R10
-	ADDL    DI, R10
-	CMPL    R10, 12(DX)
-	CMOVQCC j_border+8(FP), R9
-	MOVQ    (R8), R8
-	ADDQ    SI, R8
-	VPADDD  (R8), Y0, Y0
-	VPADDD  32(R8), Y1, Y1
-	VPADDD  64(R8), Y2, Y2
-	VPADDD  96(R8), Y3, Y3
-	MOVQ    (R9), R9
-	ADDQ    SI, R9
-	VPADDD  (R9), Y4, Y4
-	VPADDD  32(R9), Y5, Y5
-	VPADDD  64(R9), Y6, Y6
-	VPADDD  96(R9), Y7, Y7
-	ADDQ    j_shareStride+144(FP), SI
-	ADDQ    j_dilation+120(FP), DI
-	CMPQ    DI, j_reach+112(FP)
+	MOVL    (AX), SI
+	ADDQ    BX, SI
+	IMULQ   j_inStride+88(FP), SI
+	ADDQ    j_in+0(FP), SI
+	MOVL    4(AX), DI
+	ADDL    BX, DI
+	CMPL    DI, 8(AX)
+	CMOVQCC j_border+8(FP), SI
+	MOVL    16(AX), DI
+	ADDQ    BX, DI
+	IMULQ   j_inStride+88(FP), DI
+	ADDQ    j_in+0(FP), DI
+	MOVL    20(AX), R8
+	ADDL    BX, R8
+	CMPL    R8, 24(AX)
+	CMOVQCC j_border+8(FP), DI
+	MOVQ    (SI), SI
+	ADDQ    DX, SI
+	VPADDD  (SI), Y0, Y0
+	VPADDD  32(SI), Y1, Y1
+	VPADDD  64(SI), Y2, Y2
+	VPADDD  96(SI), Y3, Y3
+	MOVQ    (DI), DI
+	ADDQ    DX, DI
+	VPADDD  (DI), Y4, Y4
+	VPADDD  32(DI), Y5, Y5
+	VPADDD  64(DI), Y6, Y6
+	VPADDD  96(DI), Y7, Y7
+	ADDQ    j_shareStride+144(FP), DX
+	ADDQ    j_dilation+120(FP), BX
+	CMPQ    BX, j_reach+112(FP)
 	JLE     neighbour2
 
 	// Scale.
-	MOVQ      j_scale+40(FP), SI
-	VMOVUPS   (SI), Y8
+	MOVQ      j_scale+40(FP), DX
+	VMOVUPS   (DX), Y8
 	VCVTDQ2PS Y0, Y0
 	VMULPS    Y8, Y0, Y0
 	VCVTDQ2PS Y4, Y4
 	VMULPS    Y8, Y4, Y4
-	VMOVUPS   32(SI), Y8
+	VMOVUPS   32(DX), Y8
 	VCVTDQ2PS Y1, Y1
 	VMULPS    Y8, Y1, Y1
 	VCVTDQ2PS Y5, Y5
 	VMULPS    Y8, Y5, Y5
-	VMOVUPS   64(SI), Y8
+	VMOVUPS   64(DX), Y8
 	VCVTDQ2PS Y2, Y2
 	VMULPS    Y8, Y2, Y2
 	VCVTDQ2PS Y6, Y6
 	VMULPS    Y8, Y6, Y6
-	VMOVUPS   96(SI), Y8
+	VMOVUPS   96(DX), Y8
 	VCVTDQ2PS Y3, Y3
 	VMULPS    Y8, Y3, Y3
 	VCVTDQ2PS Y7, Y7
@@ -2891,17 +3425,17 @@ tanh2:
 	VMULPS  Y9, Y10, Y10
 	VADDPS  Y8, Y10, Y10
 	VDIVPS  Y10, Y7, Y7
-	MOVQ    j_gain+48(FP), SI
-	VMOVUPS (SI), Y8
+	MOVQ    j_gain+48(FP), DX
+	VMOVUPS (DX), Y8
 	VMULPS  Y8, Y0, Y0
 	VMULPS  Y8, Y4, Y4
-	VMOVUPS 32(SI), Y8
+	VMOVUPS 32(DX), Y8
 	VMULPS  Y8, Y1, Y1
 	VMULPS  Y8, Y5, Y5
-	VMOVUPS 64(SI), Y8
+	VMOVUPS 64(DX), Y8
 	VMULPS  Y8, Y2, Y2
 	VMULPS  Y8, Y6, Y6
-	VMOVUPS 96(SI), Y8
+	VMOVUPS 96(DX), Y8
 	VMULPS  Y8, Y3, Y3
 	VMULPS  Y8, Y7, Y7
 
@@ -2910,64 +3444,70 @@ activated2:
 	JE   store2
 
 	// Add each token's own input.
-	MOVQ      j_keep+56(FP), SI
-	MOVQ      j_column+128(FP), DI
-	MOVQ      AX, R8
-	MOVQ      (R8), R9
-	VMOVUPS   (R9)(DI*1), Y8
+	MOVQ      j_keep+56(FP), DX
+	MOVQ      j_column+128(FP), BX
+	MOVL      (AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	MOVQ      (SI), SI
+	VMOVUPS   (SI)(BX*1), Y8
 	VPADDB    constants<>+64(SB), Y8, Y8
 	VPSHUFB   constants<>+128(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    (SI), Y9, Y9
+	VMULPS    (DX), Y9, Y9
 	VADDPS    Y9, Y0, Y0
 	VPSHUFB   constants<>+192(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    32(SI), Y9, Y9
+	VMULPS    32(DX), Y9, Y9
 	VADDPS    Y9, Y1, Y1
 	VPSHUFB   constants<>+256(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    64(SI), Y9, Y9
+	VMULPS    64(DX), Y9, Y9
 	VADDPS    Y9, Y2, Y2
 	VPSHUFB   constants<>+320(SB), Y8, Y8
 	VCVTDQ2PS Y8, Y8
-	VMULPS    96(SI), Y8, Y8
+	VMULPS    96(DX), Y8, Y8
 	VADDPS    Y8, Y3, Y3
-	ADDQ      j_inStride+88(FP), R8
-	MOVQ      (R8), R9
-	VMOVUPS   (R9)(DI*1), Y8
+	MOVL      16(AX), SI
+	IMULQ     j_inStride+88(FP), SI
+	ADDQ      j_in+0(FP), SI
+	MOVQ      (SI), SI
+	VMOVUPS   (SI)(BX*1), Y8
 	VPADDB    constants<>+64(SB), Y8, Y8
 	VPSHUFB   constants<>+128(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    (SI), Y9, Y9
+	VMULPS    (DX), Y9, Y9
 	VADDPS    Y9, Y4, Y4
 	VPSHUFB   constants<>+192(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    32(SI), Y9, Y9
+	VMULPS    32(DX), Y9, Y9
 	VADDPS    Y9, Y5, Y5
 	VPSHUFB   constants<>+256(SB), Y8, Y9
 	VCVTDQ2PS Y9, Y9
-	VMULPS    64(SI), Y9, Y9
+	VMULPS    64(DX), Y9, Y9
 	VADDPS    Y9, Y6, Y6
 	VPSHUFB   constants<>+320(SB), Y8, Y8
 	VCVTDQ2PS Y8, Y8
-	VMULPS    96(SI), Y8, Y8
+	VMULPS    96(DX), Y8, Y8
 	VADDPS    Y8, Y7, Y7
-	ADDQ      j_inStride+88(FP), R8
 
 store2:
-	MOVQ      j_shift+64(FP), SI
-	VMOVUPS   (SI), Y8
+	MOVQ      j_shift+64(FP), DX
+	VMOVUPS   (DX), Y8
 	VADDPS    Y8, Y0, Y0
 	VADDPS    Y8, Y4, Y4
-	VMOVUPS   32(SI), Y8
+	VMOVUPS   32(DX), Y8
 	VADDPS    Y8, Y1, Y1
 	VADDPS    Y8, Y5, Y5
-	VMOVUPS   64(SI), Y8
+	VMOVUPS   64(DX), Y8
 	VADDPS    Y8, Y2, Y2
 	VADDPS    Y8, Y6, Y6
-	VMOVUPS   96(SI), Y8
+	VMOVUPS   96(DX), Y8
 	VADDPS    Y8, Y3, Y3
 	VADDPS    Y8, Y7, Y7
+	MOVL      (AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Y0, Y0
 	VCVTPS2DQ Y1, Y1
 	VCVTPS2DQ Y2, Y2
@@ -2976,8 +3516,10 @@ store2:
 	VPACKSSDW Y3, Y2, Y2
 	VPACKSSWB Y2, Y0, Y0
 	VPADDB    constants<>+64(SB), Y0, Y0
-	VMOVUPS   Y0, (CX)
-	ADDQ      j_outStride+96(FP), CX
+	VMOVUPS   Y0, (DX)
+	MOVL      16(AX), DX
+	IMULQ     j_outStride+96(FP), DX
+	ADDQ      j_out+72(FP), DX
 	VCVTPS2DQ Y4, Y4
 	VCVTPS2DQ Y5, Y5
 	VCVTPS2DQ Y6, Y6
@@ -2986,12 +3528,9 @@ store2:
 	VPACKSSDW Y7, Y6, Y6
 	VPACKSSWB Y6, Y4, Y4
 	VPADDB    constants<>+64(SB), Y4, Y4
-	VMOVUPS   Y4, (CX)
-	ADDQ      j_outStride+96(FP), CX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      j_inStride+88(FP), AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x02, BX
+	VMOVUPS   Y4, (DX)
+	ADDQ      $0x20, AX
+	SUBQ      $0x02, CX
 	JMP       tile2
 
 done2:

@@ -62,7 +62,8 @@ func (p *portableLayer) last(in []byte, scores []float32, places []place) {
 // each gives finish the sums of token t's outputs from first on, a panel at a time.
 func (p *portableLayer) each(in []byte, places []place, finish func(t, first int, sums [panelUnits]int32)) {
 	for n, panel := range p.panels {
-		for t, at := range places {
+		for _, at := range places {
+			t := int(at.token)
 			var sums [panelUnits]int32
 			for k := range p.Width {
 				row := p.border

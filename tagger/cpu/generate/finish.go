@@ -47,24 +47,26 @@ func (k *kernel) finish(l labels, sums [][]reg.VecVirtual) {
 			asm.VMULPS(scale, sum, sum)
 		})
 	}
-	requantise := k.role == hidden || k.role == combine
+	requantise := k.role != shares && k.role != last
 	if requantise {
 		k.activate(l, sums)
-		asm.CMPB(field("residual"), operand.Imm(0))
-		asm.JE(l.ref("store"))
-		k.addInput(sums)
-		l.here("store")
+		if k.role != narrow {
+			asm.CMPB(field("residual"), operand.Imm(0))
+			asm.JE(l.ref("store"))
+			k.addInput(sums)
+			l.here("store")
+		}
 		k.byColumn("shift", sums, func(v, shift reg.VecVirtual) { asm.VADDPS(shift, v, v) })
 	}
-	for _, row := range sums {
+	for r, row := range sums {
+		out := k.row("out", r, nil)
 		if requantise {
-			k.pack(row)
-			row = row[:1]
+			asm.VMOVUPS(k.pack(row), at(out, 0))
+			continue
 		}
 		for v, result := range row {
-			asm.VMOVUPS(result, at(k.out, v*k.bytes()))
+			asm.VMOVUPS(result, at(out, v*k.bytes()))
 		}
-		asm.ADDQ(field("outStride"), k.out)
 	}
 }
 
@@ -126,13 +128,11 @@ func (k *kernel) tanh(v, c945 reg.VecVirtual) {
 
 func (k *kernel) addInput(sums [][]reg.VecVirtual) {
 	asm.Comment("Add each token's own input.")
-	keep, column, next := loadField("keep"), loadField("column"), asm.GP64()
-	asm.MOVQ(k.in, next)
-	for _, row := range sums {
-		own := next
+	keep, column := loadField("keep"), loadField("column")
+	for r, row := range sums {
+		own := k.row("in", r, nil)
 		if k.role == combine { // an entry opens with its row
-			own = asm.GP64()
-			asm.MOVQ(at(next, 0), own)
+			asm.MOVQ(at(own, 0), own)
 		}
 		x := k.load(operand.Mem{Base: own, Index: column, Scale: 1})
 		k.flipOffset(x)
@@ -143,19 +143,25 @@ func (k *kernel) addInput(sums [][]reg.VecVirtual) {
 			asm.VMULPS(at(keep, v*k.bytes()), t, t)
 			asm.VADDPS(t, sum, sum)
 		}
-		asm.ADDQ(field("inStride"), next)
 	}
 }
 
-// pack rounds and clamps four registers of floats to bytes, in the first.
-func (k *kernel) pack(row []reg.VecVirtual) {
+// pack rounds and clamps a token's registers of floats to one of bytes.
+func (k *kernel) pack(row []reg.VecVirtual) reg.VecVirtual {
 	for _, v := range row {
 		asm.VCVTPS2DQ(v, v)
 	}
 	asm.VPACKSSDW(row[1], row[0], row[0])
-	asm.VPACKSSDW(row[3], row[2], row[2])
-	asm.VPACKSSWB(row[2], row[0], row[0])
-	k.flipOffset(row[0])
+	packed := row[0]
+	if k.role == narrow {
+		packed = asm.YMM()
+		asm.VPMOVSWB(row[0], packed)
+	} else {
+		asm.VPACKSSDW(row[3], row[2], row[2])
+		asm.VPACKSSWB(row[2], row[0], packed)
+	}
+	k.flipOffset(packed)
+	return packed
 }
 
 // flipOffset turns signed bytes into unsigned ones, or back.

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -14,6 +15,7 @@ func main() {
 	c := newConstants()
 	for _, k := range []kernel{
 		{role: hidden, vnni: true, tiles: []int{6, 2}},
+		{role: narrow, vnni: true, tiles: []int{6}},
 		{role: last, vnni: true, tiles: []int{6}},
 		{role: shares, vnni: true, tiles: []int{6, 2}},
 		{role: combine, vnni: true, tiles: []int{2}},
@@ -34,6 +36,7 @@ type role string
 
 const (
 	hidden  role = "hidden"  // multiplies and requantises
+	narrow  role = "narrow"  // the same for half a panel, with no residual
 	last    role = "last"    // multiplies and stores scores
 	shares  role = "shares"  // multiplies and stores the sums as they are
 	combine role = "combine" // adds up stored sums and requantises
@@ -47,8 +50,14 @@ type kernel struct {
 	vnni  bool  // AVX-512 VNNI, else AVX2
 	tiles []int // tokens a tile; the smaller tiles finish a block
 
-	in, out, places, tokens reg.GPVirtual // each advances a tile at a time
+	places, tokens reg.GPVirtual // each advances a tile at a time
 }
+
+// The layout of package cpu's place.
+const (
+	placeToken, placeIndex, placeLength = 0, 4, 8
+	placeSize                           = 16
+)
 
 // bytes is the size of a vector register.
 func (k *kernel) bytes() int {
@@ -106,7 +115,7 @@ func (k *kernel) generate() {
 		asm.Implement(string(k.role) + "AVX2")
 	}
 	asm.Attributes(asm.NOSPLIT)
-	k.in, k.out, k.places, k.tokens = loadField("in"), loadField("out"), loadField("places"), loadField("tokens")
+	k.places, k.tokens = loadField("places"), loadField("tokens")
 	for i, rows := range k.tiles {
 		l, leave := labels(rows), 0
 		if i+1 < len(k.tiles) {
@@ -122,10 +131,7 @@ func (k *kernel) generate() {
 			k.multiply(l, sums)
 		}
 		k.finish(l, sums)
-		for range rows {
-			asm.ADDQ(field("inStride"), k.in)
-		}
-		asm.ADDQ(operand.Imm(uint64(8*rows)), k.places)
+		asm.ADDQ(operand.Imm(uint64(placeSize*rows)), k.places)
 		asm.SUBQ(operand.Imm(uint64(rows)), k.tokens)
 		asm.JMP(l.ref("tile"))
 		l.here("done")
@@ -136,10 +142,7 @@ func (k *kernel) generate() {
 
 // biases returns a tile's sums, [rows][registers].
 func (k *kernel) biases(rows int) [][]reg.VecVirtual {
-	registers := 4
-	if k.role == last {
-		registers = 1
-	}
+	registers := cmp.Or(map[role]int{narrow: 2, last: 1}[k.role], 4)
 	asm.Comment("Start from the bias.")
 	bias := loadField("bias")
 	sums := make([][]reg.VecVirtual, rows)
@@ -218,22 +221,28 @@ func (k *kernel) dot(l labels, sums [][]reg.VecVirtual, inputs []reg.GPVirtual, 
 	asm.JL(l.ref("quad"))
 }
 
-// neighbours returns the input row at a distance from each of a tile's tokens.
-func (k *kernel) neighbours(rows int, distance reg.GPVirtual) []reg.GPVirtual {
-	asm.Comment("Point at each token's neighbour, or at the border outside its post.")
-	inputs := []reg.GPVirtual{loadField("inStride")}
-	asm.IMULQ(distance, inputs[0])
-	asm.ADDQ(k.in, inputs[0])
-	for r := 1; r < rows; r++ {
-		inputs = append(inputs, loadField("inStride"))
-		asm.ADDQ(inputs[r-1], inputs[r])
+// row returns the address of the tile's token r in the job's "in" or "out", or that of its neighbour at a distance.
+func (k *kernel) row(array string, r int, distance reg.GPVirtual) reg.GPVirtual {
+	address := asm.GP64()
+	asm.MOVL(at(k.places, placeSize*r+placeToken), address.As32())
+	if distance != nil {
+		asm.ADDQ(distance, address)
 	}
-	for r, input := range inputs {
-		index := asm.GP32()
-		asm.MOVL(at(k.places, 8*r), index)
+	asm.IMULQ(field(array+"Stride"), address)
+	asm.ADDQ(field(array), address)
+	return address
+}
+
+// neighbours returns the input row at a distance from each of a tile's tokens.
+func (k *kernel) neighbours(rows int, distance reg.GPVirtual) (inputs []reg.GPVirtual) {
+	asm.Comment("Point at each token's neighbour, or at the border outside its post.")
+	for r := range rows {
+		input, index := k.row("in", r, distance), asm.GP32()
+		asm.MOVL(at(k.places, placeSize*r+placeIndex), index)
 		asm.ADDL(distance.As32(), index)
-		asm.CMPL(index, at(k.places, 8*r+4))
+		asm.CMPL(index, at(k.places, placeSize*r+placeLength))
 		asm.CMOVQCC(field("border"), input)
+		inputs = append(inputs, input)
 	}
 	return inputs
 }
