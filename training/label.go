@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tweetner/config"
-	"tweetner/internal/display"
 	"tweetner/internal/engine"
 	"tweetner/internal/exit"
 	"tweetner/training/label"
@@ -38,6 +38,7 @@ group; O stays O or takes a type that the files never mark; a mention is O.`,
 	cmd.Flags().StringVar(&out, "out", "", "the `FILE` to write, gzipped if it ends in .gz")
 	cmd.Flags().BoolVar(&gold, "gold", false, "the input is labelled, and its labels constrain the model's")
 	loader := cfg.Bind(cmd, &cfg.Model, &cfg.Input, &cfg.Log)
+	cmd.Flags().Lookup("no-screen").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if err := loader.Load(); err != nil {
 			return err
@@ -46,6 +47,7 @@ group; O stays O or takes a type that the files never mark; a mention is O.`,
 			return exit.Usage(errors.New("--out must name the file to write"))
 		}
 		stderr := cmd.ErrOrStderr()
+		cfg.Model.NoScreen = true // a screened word has no probabilities
 		teacher, err := engine.Open(cmd.Context(), engine.OptionsFrom(&cfg, cfg.Log.Logger(stderr)))
 		if err != nil {
 			return err
@@ -53,24 +55,18 @@ group; O stays O or takes a type that the files never mark; a mention is O.`,
 		defer teacher.Close()
 
 		var source label.Source
-		rejected := 0
+		rejected := rejections{stderr: stderr}
 		if gold {
 			source, err = label.Gold(files)
 		} else {
 			reading := cfg.Input.Options()
 			reading.ModelLanguages = teacher.Languages()
-			source, err = label.Raw(files, reading, func(path string, line int, why string) {
-				rejected++
-				fmt.Fprintln(stderr, display.Harmless(fmt.Sprintf("%s:%d: %s", path, line, why)))
-			})
+			source, err = label.Raw(files, reading, rejected.add)
 		}
 		if err == nil {
 			err = labelWithProgress(cmd.Context(), teacher, source, out, stderr)
 		}
-		if err == nil && rejected > 0 {
-			err = fmt.Errorf("records rejected: %d", rejected)
-		}
-		return err
+		return cmp.Or(err, rejected.err())
 	}
 	return cmd
 }

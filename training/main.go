@@ -23,6 +23,7 @@ func newRoot() *cobra.Command {
 	for _, command := range []func() *cobra.Command{
 		newEmbed,
 		newFit,
+		newScreen,
 		newPublish,
 		newLabel,
 		newPredict,

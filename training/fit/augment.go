@@ -22,6 +22,13 @@ const (
 	asWritten
 )
 
+func (c casing) apply(form string) string {
+	if c == asWritten || form == preprocess.FormURL || form == preprocess.FormMention || form == preprocess.FormNumber {
+		return form
+	}
+	return [...]func(string) string{lowerCase: strings.ToLower, upperCase: strings.ToUpper, titleCase: title}[c](form)
+}
+
 // augmenter makes a new variation of a training post each time that it is seen.
 type augmenter struct {
 	Augment
@@ -85,7 +92,7 @@ func (a *augmenter) vary(post []token, room int) ([]token, []entry) {
 		}
 		start = end
 	}
-	to := a.drawCasing()
+	to := a.drawCasing(a.rng)
 	for _, t := range a.tokens {
 		form := a.recase(t.form, to)
 		a.entries = append(a.entries, a.read(t.form, form).of(a.data.forms.texts[form]))
@@ -93,8 +100,8 @@ func (a *augmenter) vary(post []token, room int) ([]token, []entry) {
 	return a.tokens, a.entries
 }
 
-func (a *augmenter) drawCasing() casing {
-	draw := a.rng.Float64()
+func (a *Augment) drawCasing(rng *rand.Rand) casing {
+	draw := rng.Float64()
 	for to, chance := range [...]float64{lowerCase: a.Lower, upperCase: a.Upper, titleCase: a.Title} {
 		if draw -= chance; draw < 0 {
 			return casing(to)
@@ -128,11 +135,7 @@ func (a *augmenter) recase(form int32, to casing) int32 {
 	}
 	c := a.cache(form)
 	if c.recased[to] == 0 {
-		text := a.data.forms.texts[form]
-		if text != preprocess.FormURL && text != preprocess.FormMention && text != preprocess.FormNumber {
-			text = [...]func(string) string{lowerCase: strings.ToLower, upperCase: strings.ToUpper, titleCase: title}[to](text)
-		}
-		c.recased[to] = a.data.forms.id(text) + 1
+		c.recased[to] = a.data.forms.id(to.apply(a.data.forms.texts[form])) + 1
 	}
 	return c.recased[to] - 1
 }

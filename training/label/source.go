@@ -28,14 +28,25 @@ type Source struct {
 	scan     func(visit func(post) error) error
 }
 
-// Raw is the posts of files in any format that `tweetner tag` reads. rejected
-// is told of each record that cannot be read; those that tag would skip are skipped.
+// Raw is the posts that ScanTexts finds.
 func Raw(paths []string, o preprocess.Options, rejected func(path string, line int, why string)) (Source, error) {
-	parser, err := preprocess.NewParser(o)
-	if err != nil {
+	if _, err := preprocess.NewParser(o); err != nil {
 		return Source{}, err
 	}
-	scanFile := func(path string, visit func(post) error) error {
+	identity, err := hashFiles(paths, fmt.Sprintf("%q", o))
+	return Source{identity: identity, scan: func(visit func(post) error) error {
+		return ScanTexts(paths, o, rejected, func(text string) error { return visit(post{text: text}) })
+	}}, err
+}
+
+// ScanTexts visits the text of each post in files of any format that `tweetner tag` reads. rejected
+// is told of each record that cannot be read; those that tag would skip are skipped.
+func ScanTexts(paths []string, o preprocess.Options, rejected func(path string, line int, why string), visit func(text string) error) error {
+	parser, err := preprocess.NewParser(o)
+	if err != nil {
+		return err
+	}
+	scanFile := func(path string) error {
 		file, err := os.Open(path)
 		if err != nil {
 			return err
@@ -55,7 +66,7 @@ func Raw(paths []string, o preprocess.Options, rejected func(path string, line i
 			parser.Reset()
 			switch verdict := parser.Parse(record.Value, &p); verdict.Outcome {
 			case preprocess.Tagged:
-				err = visit(post{text: strings.Clone(p.Text)})
+				err = visit(strings.Clone(p.Text))
 			case preprocess.Rejected:
 				rejected(path, record.Line, verdict.Detail)
 			}
@@ -65,15 +76,12 @@ func Raw(paths []string, o preprocess.Options, rejected func(path string, line i
 		}
 		return err
 	}
-	identity, err := hashFiles(paths, fmt.Sprintf("%q", o))
-	return Source{identity: identity, scan: func(visit func(post) error) error {
-		for _, path := range paths {
-			if err := scanFile(path, visit); err != nil {
-				return err
-			}
+	for _, path := range paths {
+		if err := scanFile(path); err != nil {
+			return err
 		}
-		return nil
-	}}, err
+	}
+	return nil
 }
 
 // Gold is the posts of labelled files, in the service's own tokens. Their tags

@@ -1,0 +1,111 @@
+package fit
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"unicode/utf8"
+
+	"tweetner/embeddings"
+	"tweetner/postproc"
+	"tweetner/preprocess"
+	"tweetner/tagger"
+	"tweetner/tagger/cpu"
+)
+
+const (
+	lessonTokens = 1024 // a batch closes with the post that reaches this
+	misspelt     = 0.03 // the share of words made unknown, as those of later posts will be
+)
+
+// lesson is a batch of posts, and the entities that a model's network finds in them.
+type lesson struct {
+	tagger.Batch
+	spans []postproc.Span
+}
+
+// set writes the lesson as a screen's inputs, [tokens][Dim], and its targets, [tokens][outside, inside].
+func (l *lesson) set(m *tagger.Model, rows, targets []float32) {
+	scale := m.Network.InputScale
+	for t := range l.Rows {
+		x := rows[t*len(scale):][:len(scale)]
+		for i, q := range l.Row(t, m.Table.Data, len(scale)) {
+			x[i] = float32(q) * scale[i]
+		}
+		targets[2*t], targets[2*t+1] = 1, 0
+	}
+	for _, s := range l.spans {
+		for t := s.Start; t < s.End; t++ {
+			targets[2*t], targets[2*t+1] = 0, insideWeight
+		}
+	}
+}
+
+// teacher runs a model's network on every token.
+type teacher struct {
+	rng     *rand.Rand
+	lookup  *tagger.Lookup
+	runner  tagger.Runner
+	decoder *postproc.Decoder
+	tags    int
+	scores  []float32
+}
+
+func newTeacher(m *tagger.Model, store *embeddings.Store, rng *rand.Rand) (*teacher, error) {
+	t := &teacher{rng: rng, lookup: tagger.NewLookup(m, store), tags: len(m.Tags)}
+	var err error
+	if t.runner, err = newRunner(&m.Network, store.Hot()); err != nil {
+		return nil, err
+	}
+	t.decoder, err = postproc.NewDecoder(m.Tags, m.Decoding)
+	return t, err
+}
+
+func newRunner(net *tagger.Network, hot []int8) (tagger.Runner, error) {
+	backend, err := cpu.New(net, hot)
+	if err != nil {
+		return nil, err
+	}
+	return backend.NewRunner()
+}
+
+// lessons roughens the posts and tags them.
+func (t *teacher) lessons(ctx context.Context, posts []string) (all []lesson, err error) {
+	var tokens preprocess.Tokens
+	for i, text := range posts {
+		tokens.AddText(text)
+		t.roughen(tokens.Post(tokens.Posts() - 1))
+		if len(tokens.Tokens) == 0 || len(tokens.Tokens) < lessonTokens && i < len(posts)-1 {
+			continue
+		}
+		b, err := t.lookup.Batch(ctx, &tokens)
+		if err != nil {
+			return nil, err
+		}
+		t.scores = slices.Grow(t.scores[:0], len(b.Rows)*t.tags)[:len(b.Rows)*t.tags]
+		if err := t.runner.Forward(b, t.scores); err != nil {
+			return nil, err
+		}
+		var found postproc.Result
+		t.decoder.Decode(t.scores, b.Bounds, &found)
+		all = append(all, lesson{tagger.Batch{Bounds: slices.Clone(b.Bounds), Rows: slices.Clone(b.Rows), Cold: slices.Clone(b.Cold)}, found.Spans})
+		if tokens.Reset(); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return all, nil
+}
+
+// roughen gives some posts another casing and some words another spelling.
+func (t *teacher) roughen(post []preprocess.Token) {
+	to := (&Augment{Lower: 0.15, Upper: 0.05, Title: 0.05}).drawCasing(t.rng)
+	for i := range post {
+		form := to.apply(post[i].Form)
+		if first, size := utf8.DecodeRuneInString(form); first != '<' && len(form) > 3 && t.rng.Float64() < misspelt {
+			rest := []rune(form[size:])
+			t.rng.Shuffle(len(rest), func(a, b int) { rest[a], rest[b] = rest[b], rest[a] })
+			form = form[:size] + string(rest)
+		}
+		post[i].Form = form
+	}
+}

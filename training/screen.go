@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"tweetner/config"
+	"tweetner/internal/atomicfile"
+	"tweetner/internal/engine"
+	"tweetner/internal/exit"
+	"tweetner/preprocess"
+	"tweetner/training/fit"
+	"tweetner/training/label"
+)
+
+// screenFlags are the options of `training screen`.
+type screenFlags struct {
+	model, out string
+	miss       float64
+}
+
+func newScreen() *cobra.Command {
+	cfg := config.Default()
+	var f screenFlags
+	cmd := &cobra.Command{
+		Use:   "screen --model MODEL --out MODEL FILE...",
+		Short: "Make a model faster, by teaching it which words to pass over",
+		Long: `Screen adds a very small network to a model. It learns, from unlabelled posts, which words the model
+plainly never makes part of an entity, and serving then spares those the full network.
+
+It reads whatever tweetner tag reads. Give it 50,000 posts or more, like those that you will serve.
+A tenth of them are held out, and set the screen so that it loses the share of entities in --miss.`,
+		Example: `  training screen --model mine.model --out fast.model posts/*.jsonl.gz`,
+		Args:    cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringVar(&f.model, "model", "", "a `MODEL` file, or default for the embedded one")
+	cmd.Flags().StringVar(&f.out, "out", "", "the `MODEL` file to write")
+	cmd.Flags().Float64Var(&f.miss, "miss", 0.002, "the `SHARE` of the model's entities that the screen may lose")
+	loader := cfg.Bind(cmd, &cfg.Input)
+	for _, name := range []string{"model", "out"} {
+		_ = cmd.MarkFlagRequired(name) // fails only for a flag that is not there
+	}
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if err := loader.Load(); err != nil {
+			return err
+		}
+		if !(f.miss > 0 && f.miss <= 0.1) {
+			return exit.Usage(fmt.Errorf("--miss is %v; it must be above 0 and at most 0.1", f.miss))
+		}
+		if slices.ContainsFunc(files, func(file string) bool { return atomicfile.Same(file, f.out) }) {
+			return exit.Usage(fmt.Errorf("--out %s would replace a file of posts; choose another name", f.out))
+		}
+		err := f.run(cmd.Context(), files, cfg.Input.Options(), cmd.ErrOrStderr())
+		if errors.Is(err, context.Canceled) {
+			return fmt.Errorf("stopped; %s was not written", f.out)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (f *screenFlags) run(ctx context.Context, files []string, reading preprocess.Options, stderr io.Writer) error {
+	model, err := engine.LoadModel(f.model)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	reading.ModelLanguages = model.Languages
+	rejected := rejections{stderr: stderr}
+	var result *fit.Screening
+	err = atomicfile.Write(f.out, func(w io.Writer) error {
+		var posts []string
+		err := label.ScanTexts(files, reading, rejected.add, func(text string) error {
+			posts = append(posts, text)
+			return ctx.Err()
+		})
+		if err != nil {
+			return err
+		}
+		add, done := func(int) {}, func() {}
+		result, err = fit.Screen(ctx, model, posts, f.miss, func(finished, steps int) {
+			if finished == 1 {
+				add, done = showProgress(stderr, "training", "batches", int64(steps))
+			}
+			add(1)
+		})
+		if done(); err != nil {
+			return err
+		}
+		return result.Model.Encode(w)
+	})
+	if err == nil {
+		fmt.Fprintf(stderr, "%s: %s; on the held-out posts its screen passes over %.1f%% of the tokens and loses %d of %d entities\n",
+			f.out, result.Model.ID(), 100*result.Spared, result.Missed, result.Entities)
+	}
+	return cmp.Or(err, rejected.err())
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func inventPosts(t *testing.T, n int) string {
+	rng := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices string) string {
+		list := strings.Split(choices, "|")
+		return list[rng.IntN(len(list))]
+	}
+	var posts strings.Builder
+	for range n {
+		fmt.Fprintln(&posts, pick("so|today|well|and then|at last|yes ,|now"), pick("we|they|my friends|you"), pick("flew to|drove to|are in|love|miss"),
+			pick("Oslo|Lisbon|New York|Tokyo|the beach|the park|South Africa|Berlin"), pick("again|with the kids|for a week|tonight|!|, which is nice"))
+	}
+	return labelledFile(t, posts.String())
+}
+
+func TestScreenKeepsTheModelsEntities(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "fast.model")
+	_, stderr, status := runScoring("screen", "--model", "default", "--miss", "0.02", "--out", out, inventPosts(t, 12000))
+	spared := regexp.MustCompile(`passes over ([\d.]+)%`).FindStringSubmatch(stderr)
+	if status != 0 || spared == nil {
+		t.Fatalf("exit %d: %s", status, stderr)
+	}
+	if share, _ := strconv.ParseFloat(spared[1], 64); share < 60 || share > 92 {
+		t.Errorf("about one token in eight is in an entity, but: %s", stderr)
+	}
+	const want = "we\tO\nflew\tO\nto\tO\nNew\tB-location\nYork\tI-location\nagain\tO"
+	if stdout, stderr, _ := runScoring("predict", "--model", out, labelledFile(t, want)); strings.TrimSpace(stdout) != want {
+		t.Errorf("predicted\n%s%s", stdout, stderr)
+	}
+}
+
+func TestScreenRefusesAndKeepsTheOldModel(t *testing.T) {
+	posts, out := inventPosts(t, 300), labelledFile(t, "an earlier model")
+	base := []string{"screen", "--model", "default", "--out", out, posts}
+	wantExit(t, 1, "give more posts", base...)
+	wantExit(t, 1, "missing.txt", append(base, "missing.txt")...)
+	wantExit(t, 2, "--miss", append(base, "--miss", "0")...)
+	wantExit(t, 2, "would replace", append(base, out)...)
+	if kept, _ := os.ReadFile(out); string(kept) != "an earlier model" {
+		t.Errorf("--out now holds %q", kept)
+	}
+}
