@@ -21,11 +21,18 @@ func (b *bench) accuracy() error {
 	if err != nil {
 		return err
 	}
-	training, wnut := b.path("training"), filepath.Join(b.data, "wnut17", "emerging.test.annotated")
-	btc, err := b.btcTestHalf()
+	training := b.path("training")
+	const btcDevPosts = 1000 // the rest of section h is the test half
+	btc, err := b.testSet("btc", "h.conll", btcDevPosts)
 	if err != nil {
 		return err
 	}
+	wnut, err := b.testSet("wnut17", "emerging.test.annotated", 0)
+	if err != nil {
+		return err
+	}
+	// A transformer's types may be other than W-NUT's, so it gets only the coarse score.
+	transformers := [][]string{append([]string{floatTransformer}, float...), append([]string{int8Transformer}, quantised...)}
 	btcText, err := b.outputTo("btc.jsonl", training, "retokenize", "--jsonl", btc)
 	if err != nil {
 		return err
@@ -33,16 +40,15 @@ func (b *bench) accuracy() error {
 	for _, set := range []struct {
 		column, spacyInput string
 		eval               []string
+		others             [][]string
 	}{
-		{streamF1, btcText, []string{"--gold", btc, "--running-text", "--coarse"}},
-		{"F1, W-NUT 2017 test", wnut, []string{"--gold", wnut}},
+		{streamF1, btcText, []string{"--gold", btc, "--running-text", "--coarse"}, transformers},
+		{"F1, W-NUT 2017 test", wnut, []string{"--gold", wnut}, nil},
 	} {
-		systems := [][]string{
+		systems := append([][]string{
 			{defaultModel, "--model", "default"},
 			{"Default model, float32 reference", "--model", "default", "--reference"},
-			append([]string{floatTransformer}, float...),
-			append([]string{int8Transformer}, quantised...),
-		}
+		}, set.others...)
 		for _, model := range spacyModels {
 			predicted, err := b.outputTo(model[1], python, "bench/peers/spacy_predict.py", model[1], set.spacyInput)
 			if err != nil {
@@ -59,9 +65,7 @@ func (b *bench) accuracy() error {
 			if err := json.Unmarshal(out, &report); err != nil {
 				return err
 			}
-			if report.F1 > 0 { // a model with other types than the corpus has no score on it
-				b.table.add(system[0], set.column, report.F1)
-			}
+			b.table.add(system[0], set.column, report.F1)
 		}
 	}
 	for _, row := range []string{floatTransformer, int8Transformer} {
@@ -70,13 +74,13 @@ func (b *bench) accuracy() error {
 	return nil
 }
 
-// btcTestHalf writes section h of the corpus, less the posts that serve as dev.
-func (b *bench) btcTestHalf() (string, error) {
-	const devPosts = 1000
-	text, err := os.ReadFile(filepath.Join(b.data, "btc", "h.conll"))
+// testSet copies a corpus file without its first posts, and with only some of the rest if -scale is under 1.
+func (b *bench) testSet(corpus, file string, skip int) (string, error) {
+	text, err := os.ReadFile(filepath.Join(b.data, corpus, file))
 	if err != nil {
 		return "", err
 	}
-	parts := strings.SplitN(string(text), "\n\n", devPosts+1)
-	return b.lines("btc.conll", 1, func(int) string { return parts[len(parts)-1] })
+	posts := strings.SplitAfter(string(text), "\n\n")
+	posts = posts[min(skip, len(posts)):]
+	return b.lines(corpus+".conll", 1, func(int) string { return strings.Join(posts[:min(b.size(len(posts)), len(posts))], "") })
 }
