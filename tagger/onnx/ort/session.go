@@ -69,12 +69,9 @@ func (s *Session) open(path string, o Options) error {
 		a.call(setIntraOpNumThreads, options, uintptr(o.Threads)),
 		// A memory pattern is kept for every input shape, and shapes here rarely repeat.
 		a.call(disableMemPattern, options),
-		a.configure(options, "session.intra_op.allow_spinning", "0"),
+		a.call(addSessionConfigEntry, options,
+			uintptr(unsafe.Pointer(cString("session.intra_op.allow_spinning"))), uintptr(unsafe.Pointer(cString("0")))),
 	)
-	if !o.CUDA {
-		// On the CPU these fused operators are slower than their parts.
-		err = errors.Join(err, a.configure(options, "optimization.disable_specified_optimizers", "BiasGeluFusion;SkipLayerNormFusion"))
-	}
 	if err != nil {
 		return err
 	}
@@ -88,10 +85,6 @@ func (s *Session) open(path string, o Options) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return s.readNames()
-}
-
-func (a *api) configure(options uintptr, key, value string) error {
-	return a.call(addSessionConfigEntry, options, uintptr(unsafe.Pointer(cString(key))), uintptr(unsafe.Pointer(cString(value))))
 }
 
 func (a *api) useCUDA(options uintptr) error {
