@@ -18,6 +18,7 @@ const (
 	screenEpochs = 10
 	screenRate   = 0.005
 	insideWeight = 10 // in the loss, of a token inside an entity
+	besideWeight = 1  // and of one next to it
 	// fewestMisses among the held-out entities place the threshold; with fewer it would be chance.
 	fewestMisses = 5
 )
@@ -104,7 +105,7 @@ func (s *Screening) measure(lessons []lesson) (weakest []float32, err error) {
 	return weakest, nil
 }
 
-// screenLayers narrow each row, look two tokens to either side, and score outside and inside.
+// screenLayers narrow each row, look two tokens to either side, and score each as spared and as wanted.
 func screenLayers(in int, rng *rand.Rand) (layers []tagger.Layer) {
 	for _, width := range []int{1, 3, 3} {
 		l := newLayer(in, screenUnits, width, rng)

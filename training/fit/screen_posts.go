@@ -24,7 +24,7 @@ type lesson struct {
 	spans []postproc.Span
 }
 
-// set writes the lesson as a screen's inputs, [tokens][Dim], and its targets, [tokens][outside, inside].
+// set writes the lesson as a screen's inputs, [tokens][Dim], and its targets, [tokens][spared, wanted].
 func (l *lesson) set(m *tagger.Model, rows, targets []float32) {
 	scale := m.Network.InputScale
 	for t := range l.Rows {
@@ -35,10 +35,24 @@ func (l *lesson) set(m *tagger.Model, rows, targets []float32) {
 		targets[2*t], targets[2*t+1] = 1, 0
 	}
 	for _, s := range l.spans {
+		for _, t := range l.beside(s) {
+			targets[2*t], targets[2*t+1] = 0, max(targets[2*t+1], besideWeight)
+		}
 		for t := s.Start; t < s.End; t++ {
 			targets[2*t], targets[2*t+1] = 0, insideWeight
 		}
 	}
+}
+
+// beside returns the tokens of its post on either side of an entity, whose scores count towards its confidence.
+func (l *lesson) beside(s postproc.Span) (tokens []int32) {
+	if _, opensPost := slices.BinarySearch(l.Bounds, s.Start); !opensPost {
+		tokens = append(tokens, s.Start-1)
+	}
+	if _, endsPost := slices.BinarySearch(l.Bounds, s.End); !endsPost {
+		tokens = append(tokens, s.End)
+	}
+	return tokens
 }
 
 // teacher runs a model's network on every token.
