@@ -13,6 +13,9 @@ func parseTime(s string) time.Time {
 	if s == "" {
 		return time.Time{}
 	}
+	if t, ok := parseXTime(s); ok {
+		return writable(t)
+	}
 	var layouts []string
 	switch {
 	case byteAt(s, 4) == '-' || byteAt(s, 4) == '/' && byteAt(s, 7) == '/':
@@ -24,7 +27,7 @@ func parseTime(s string) time.Time {
 		}
 	case isDigit(s[0]) && !strings.Contains(s, " "):
 		return parseEpoch(s)
-	default: // the month has its name; the first is X v1.1's
+	default: // the month has its name; the first is X v1.1's in any zone
 		layouts = []string{
 			time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
 			"2 Jan 2006 15:04:05", "2 Jan 2006 15:04", "2 Jan 2006", "Jan 2, 2006 15:04:05", "Jan 2, 2006 15:04", "Jan 2, 2006",
@@ -36,6 +39,19 @@ func parseTime(s string) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// parseXTime reads "Tue Jul 18 23:25:04 +0000 2017" as RFC 3339, the one layout that Go reads quickly.
+func parseXTime(s string) (time.Time, bool) {
+	if len(s) != len(time.RubyDate) || s[3] != ' ' || s[7] != ' ' || s[10] != ' ' || s[19:26] != " +0000 " {
+		return time.Time{}, false
+	}
+	place := strings.Index("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", s[4:8])
+	if place < 0 {
+		return time.Time{}, false
+	}
+	t, err := time.Parse(time.RFC3339, s[26:]+"-01--02--03--04--05--06--07--08--09--10--11--12-"[place:place+4]+s[8:10]+"T"+s[11:19]+"Z")
+	return t, err == nil
 }
 
 // parseEpoch reads seconds, milliseconds, microseconds or nanoseconds since 1970. The unit is the one
