@@ -38,15 +38,6 @@ type served struct {
 	engine *engine.Engine
 	idle   []*worker // guarded by Pipeline.mu
 	busy   sync.WaitGroup
-
-	serving context.Context // ends when another engine takes over
-	retire  context.CancelFunc
-}
-
-func serve(e *engine.Engine) *served {
-	s := &served{engine: e}
-	s.serving, s.retire = context.WithCancel(context.Background())
-	return s
 }
 
 // New returns a pipeline that tags with e. The caller still closes e.
@@ -54,7 +45,7 @@ func New(e *engine.Engine, o Options) (*Pipeline, error) {
 	if _, err := preprocess.NewParser(o.Input); err != nil {
 		return nil, err
 	}
-	return &Pipeline{options: o, served: serve(e)}, nil
+	return &Pipeline{options: o, served: &served{engine: e}}, nil
 }
 
 // Engine returns the engine that serves now.
@@ -69,9 +60,11 @@ func (p *Pipeline) Engine() *engine.Engine {
 func (p *Pipeline) Swap(e *engine.Engine) *engine.Engine {
 	p.mu.Lock()
 	old := p.served
-	p.served = serve(e)
+	p.served = &served{engine: e}
 	p.mu.Unlock()
-	old.retire()
+	if store := old.engine.Store(); store != nil {
+		store.Close()
+	}
 	old.busy.Wait()
 	return old.engine
 }
@@ -86,7 +79,7 @@ func (p *Pipeline) process(ctx context.Context, b *Batch, o *Options) error {
 	for {
 		s, w := p.acquire()
 		err := p.processOn(ctx, s, w, b, o)
-		if err == nil || ctx.Err() != nil || s.serving.Err() == nil {
+		if err == nil || ctx.Err() != nil || s.engine == p.Engine() {
 			return err
 		}
 	}
@@ -94,9 +87,6 @@ func (p *Pipeline) process(ctx context.Context, b *Batch, o *Options) error {
 
 func (p *Pipeline) processOn(ctx context.Context, s *served, w *worker, b *Batch, o *Options) error {
 	defer s.busy.Done()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.serving, cancel)()
 	if w == nil {
 		tagger, err := s.engine.NewWorker()
 		if err != nil {
