@@ -24,7 +24,8 @@ func encode(t rapid.TB, e event.Event) (line string, decoded struct{ ID, Text st
 
 func TestAnyTextComesBackAndStaysOnOneHarmlessLine(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("\"\\\n\x1b\x7f\u0085\u2028\ufffd")))).Draw(t, "text")
+		awkward := rapid.StringOf(rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("\"\\\n\x00\x1b\x1f\x7f\u0085\u2028\ufffd"))))
+		text := strings.Join(rapid.SliceOf(rapid.OneOf(awkward, rapid.StringMatching(`[ -~]{0,20}`))).Draw(t, "pieces"), "")
 		line, decoded := encode(t, event.Event{Post: &preprocess.Post{Op: preprocess.Create, ID: text, Text: text}})
 		if decoded.Text != text || strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' }) {
 			t.Fatalf("%q became %s", text, line)

@@ -1,6 +1,8 @@
 package event
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -45,13 +47,26 @@ func appendString(dst []byte, s string) []byte {
 	return append(appendEscaped(append(dst, '"'), s), '"')
 }
 
+// plainBytes counts the low bytes of word that are printable ASCII other than " and \. A borrow or
+// a carry can only mark a byte above one that is rightly marked.
+func plainBytes(word uint64) int {
+	const each = 0x0101010101010101
+	marks := word | (word + each) | (word - ' '*each) | ((word ^ '"'*each) - each) | ((word ^ '\\'*each) - each)
+	return bits.TrailingZeros64(marks&(0x80*each)) / 8
+}
+
 // appendEscaped escapes what JSON requires, and also the other control characters and line
 // separators, so that an event is one harmless line in a terminal or any line reader.
 func appendEscaped(dst []byte, s string) []byte {
 	const digits = "0123456789abcdef"
 	clean := 0 // s[clean:i] needs no escape
 	for i := 0; i < len(s); {
-		if c := s[i]; c-' ' < 0x7f-' ' && c != '"' && c != '\\' {
+		if i+8 <= len(s) {
+			if plain := plainBytes(binary.LittleEndian.Uint64([]byte(s[i : i+8]))); plain > 0 {
+				i += plain
+				continue
+			}
+		} else if c := s[i]; c-' ' < 0x7f-' ' && c != '"' && c != '\\' {
 			i++
 			continue
 		}
