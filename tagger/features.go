@@ -123,21 +123,11 @@ func (r *Reading) scan(form string) (shape uint64) {
 		if i >= longestForm {
 			break
 		}
-		class := byte('x')
-		switch {
-		case 'a' <= c && c <= 'z':
-		case unicode.IsUpper(c):
-			class, c = 'X', unicode.ToLower(c)
-		case unicode.IsDigit(c):
-			class = '0'
-		case c == '#' || c == '$' || c == '\'' || c == '.' || c == '-':
-			class = byte(c)
-		case c < utf8.RuneSelf:
-			class = '!'
-		case !unicode.IsLetter(c):
-			class = '*'
-		case !unicode.IsLower(c):
-			class = 'o'
+		var class byte
+		if c < rune(len(shortCharacters)) {
+			class, c = shortCharacters[c].class, rune(shortCharacters[c].lower)
+		} else {
+			class, c = classify(c)
 		}
 		r.lower = utf8.AppendRune(r.lower, c)
 		switch {
@@ -152,6 +142,39 @@ func (r *Reading) scan(form string) (shape uint64) {
 	}
 	return shape
 }
+
+// classify returns a character's class in a shape, and its lower case.
+func classify(c rune) (class byte, lower rune) {
+	switch {
+	case c >= 0x4e00 && c <= 0x9fff, c >= 0xac00 && c <= 0xd7a3: // Han and Hangul, to save the searches
+		return 'o', c
+	case unicode.IsLower(c):
+		return 'x', c
+	case unicode.IsUpper(c):
+		return 'X', unicode.ToLower(c)
+	case unicode.IsLetter(c):
+		return 'o', c
+	case unicode.IsDigit(c):
+		return '0', c
+	case c == '#' || c == '$' || c == '\'' || c == '.' || c == '-':
+		return byte(c), c
+	case c < utf8.RuneSelf:
+		return '!', c
+	}
+	return '*', c
+}
+
+// shortCharacters is classify's answer for each character of one or two bytes: most alphabets.
+var shortCharacters = func() (table [0x800]struct {
+	class byte
+	lower uint16
+}) {
+	for c := range table {
+		class, lower := classify(rune(c))
+		table[c].class, table[c].lower = class, uint16(lower)
+	}
+	return table
+}()
 
 func pack(text []byte) (packed uint64) {
 	for _, b := range text {
