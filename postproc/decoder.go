@@ -112,8 +112,8 @@ func (d *Decoder) Decode(scores []float32, bounds []int32, out *Result) {
 	*out = Result{Spans: out.Spans[:0], Bounds: append(out.Bounds[:0], 0), plain: d.set.plain}
 	n := len(d.set.labels)
 	for i := 1; i < len(bounds); i++ {
-		if post := scores[int(bounds[i-1])*n : int(bounds[i])*n]; len(post) > 0 {
-			d.pick(post)
+		if post := scores[int(bounds[i-1])*n : int(bounds[i])*n]; d.pick(post) {
+			d.parsePath()
 			repair(d.labels, &out.Repairs)
 			out.Spans = d.appendSpans(out.Spans, post, bounds[i-1])
 		}
@@ -121,10 +121,10 @@ func (d *Decoder) Decode(scores []float32, bounds []int32, out *Result) {
 	}
 }
 
-// pick fills d.path, and d.labels with O, B and I alone.
-func (d *Decoder) pick(scores []float32) {
+// pick fills d.path, and reports whether any of its tags is not O.
+func (d *Decoder) pick(scores []float32) (found bool) {
 	n := len(d.set.labels)
-	d.path, d.labels = resize(d.path, len(scores)/n), resize(d.labels, len(scores)/n)
+	d.path = resize(d.path, len(scores)/n)
 	for start := 0; start < len(d.path); start++ {
 		stop := start
 		for stop < len(d.path) && (d.outside < 0 || scores[stop*n+d.outside] != Certain) {
@@ -135,9 +135,16 @@ func (d *Decoder) pick(scores []float32) {
 		}
 		if stop > start {
 			d.search(scores, start, stop)
+			found = found || slices.ContainsFunc(d.path[start:stop], func(tag int32) bool { return int(tag) != d.outside })
 		}
 		start = stop
 	}
+	return found
+}
+
+// parsePath fills d.labels with O, B and I alone.
+func (d *Decoder) parsePath() {
+	d.labels = resize(d.labels, len(d.path))
 	var prev label
 	for t, tag := range d.path {
 		l := d.set.labels[tag]
