@@ -88,14 +88,15 @@ func (p *Pipeline) readBatches(ctx context.Context, f File, in chan<- *Batch, sp
 	return err
 }
 
-// fill reads about size bytes of records, or as many as have arrived: a pipe is answered at once.
+// fill reads records that weigh about size, or as many as have arrived: a pipe is answered at once.
 func (b *Batch) fill(reader *postfile.Reader, name string, size int) error {
 	b.Records, b.values = b.Records[:0], b.values[:0]
-	for len(b.values)+len(b.Records)*16 < size && (len(b.Records) == 0 || reader.Buffered()) {
+	for size > 0 && (len(b.Records) == 0 || reader.Buffered()) {
 		record, err := reader.Next()
 		if err != nil {
 			return err
 		}
+		size -= weight(record.Value)
 		start := len(b.values)
 		b.values = append(b.values, record.Value...)
 		b.Records = append(b.Records, Record{
@@ -104,4 +105,14 @@ func (b *Batch) fill(reader *postfile.Reader, name string, size int) error {
 		})
 	}
 	return nil
+}
+
+// weight is the length of a plain post that is as much work as record. Most of a JSON payload is
+// not text, and the shortest post still has an event.
+func weight(record []byte) int {
+	const shortest, textShare = 96, 8
+	if preprocess.OpensObject(record) {
+		return max(len(record)/textShare, shortest)
+	}
+	return max(len(record), shortest)
 }
