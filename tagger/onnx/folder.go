@@ -24,8 +24,6 @@ const (
 	minWindow = 8
 	// reservedPositions is how many positions RoBERTa and its kin keep back for padding.
 	reservedPositions = 2
-	// packedMark is the metadata key that training/teacher/pack.py leaves in a graph.
-	packedMark = "tweetner.packed"
 )
 
 // folder is what a model's directory says, short of the weights.
@@ -36,7 +34,6 @@ type folder struct {
 	tokenizer    *subword.Tokenizer
 	window       int  // the most pieces in a sequence, special ones included
 	sharesScales bool // the graph quantises activations with one scale for a whole call
-	packed       bool // the graph drops padding before its first layer
 }
 
 func readFolder(dir string) (*folder, error) {
@@ -68,11 +65,10 @@ func readFolder(dir string) (*folder, error) {
 	}
 	// DynamicQuantizeLinear and the operators fused from it.
 	dynamic := finder{want: []byte("DynamicQuantize")}
-	packed := finder{want: []byte(packedMark)}
-	if err := copyFile(io.MultiWriter(hash, &dynamic, &packed), f.graph); err != nil {
+	if err := copyFile(io.MultiWriter(hash, &dynamic), f.graph); err != nil {
 		return nil, err
 	}
-	f.sharesScales, f.packed = dynamic.found, packed.found
+	f.sharesScales = dynamic.found
 	for _, suffix := range []string{".data", "_data"} { // where exporters put weights that are kept apart
 		if err := copyFile(hash, f.graph+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

@@ -55,7 +55,7 @@ func Open(dir string, o Options) (*Model, error) {
 	case f.sharesScales:
 		// One sequence a call, or its neighbours would set its quantisation scales.
 		m.batching = batching{budget: 0, rounded: 1}
-	case f.packed:
+	case slices.Contains(session.Inputs(), inputScored):
 		// Enough pieces to repay reading the weights, and few enough to stay in cache.
 		m.batching = batching{budget: 512, rounded: 1, mixed: true}
 	case o.GPU:
@@ -75,7 +75,7 @@ func Open(dir string, o Options) (*Model, error) {
 func (m *Model) try() error {
 	inputs := m.session.Inputs()
 	for _, name := range inputs {
-		if name != inputIDs && name != inputMask && name != inputTypes {
+		if name != inputIDs && name != inputMask && name != inputTypes && name != inputScored {
 			return fmt.Errorf("the graph takes an input %q; export it with %s, %s and at most %s", name, inputIDs, inputMask, inputTypes)
 		}
 	}

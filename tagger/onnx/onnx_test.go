@@ -78,7 +78,7 @@ func TestNeighboursDoNotChangeAPostsScores(t *testing.T) {
 	both := open(t, onnxtest.Options{Quantised: true, Packed: true})
 	word := rapid.SampledFrom([]string{"a", "aaaa", "Ada", "Acme", "loud", "\u200b", "unknown", ""})
 	for name, pair := range map[string][2]*Model{
-		"plain": {plain, plain}, "padded": {padded, plain}, "packed": {packed, plain}, "quantised": {quantised, quantised}, "both": {both, quantised},
+		"plain": {plain, plain}, "padded": {padded, plain}, "packed": {packed, plain}, "quantised": {quantised, quantised}, "both": {both, both},
 	} {
 		together, alone := pair[0].NewScorer(), pair[1].NewScorer()
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {

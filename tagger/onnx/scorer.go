@@ -3,6 +3,7 @@ package onnx
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ const (
 	inputIDs   = "input_ids"
 	inputMask  = "attention_mask"
 	inputTypes = "token_type_ids"
+	// inputScored is 1 where scores are wanted. It marks a graph from
+	// training/teacher/pack.py, which drops padding before its first layer.
+	inputScored = "scored_mask"
 )
 
 const (
@@ -115,7 +119,7 @@ func (s *Scorer) columns(q sequence) int {
 // run calls the model on sequences padded to one length, and files their words' scores.
 func (s *Scorer) run(batch []sequence, columns int) (err error) {
 	m, tags := s.model, len(s.model.tags)
-	var ids, mask []int64
+	var ids, mask, scored []int64
 	for i, name := range m.session.Inputs() {
 		s.inputs[i] = zeros(s.inputs[i], len(batch)*columns)
 		switch name {
@@ -123,6 +127,8 @@ func (s *Scorer) run(batch []sequence, columns int) (err error) {
 			ids = s.inputs[i]
 		case inputMask:
 			mask = s.inputs[i]
+		case inputScored:
+			scored = s.inputs[i]
 		}
 	}
 	for row, q := range batch {
@@ -132,6 +138,11 @@ func (s *Scorer) run(batch []sequence, columns int) (err error) {
 				ids[at], mask[at] = int64(id), 1
 				at++
 			}
+		}
+	}
+	if scored != nil {
+		for _, at := range s.firstPieces(batch, columns) {
+			scored[at] = 1
 		}
 	}
 	if m.card != nil {
@@ -145,19 +156,28 @@ func (s *Scorer) run(batch []sequence, columns int) (err error) {
 		return fmt.Errorf("the graph gives %d scores for %d pieces and config.json names %d labels; export it for token classification",
 			len(s.logits), len(ids), tags)
 	}
-	for row, q := range batch {
-		for word := int(q.keepStart); word < int(q.keepEnd); word++ {
-			if s.starts[word] < s.starts[word+1] {
-				at := row*columns + len(m.tokenizer.Prefix) + int(s.starts[word]-s.starts[q.start])
-				logits := s.logits[at*tags:][:tags]
-				if slices.ContainsFunc(logits, notFinite) {
-					return fmt.Errorf("%s gives scores that are not finite; export it again, in float32", m.id)
+	for word, at := range s.firstPieces(batch, columns) {
+		logits := s.logits[at*tags:][:tags]
+		if slices.ContainsFunc(logits, notFinite) {
+			return fmt.Errorf("%s gives scores that are not finite; export it again, in float32", m.id)
+		}
+		copy(s.scores[word*tags:], logits)
+	}
+	return nil
+}
+
+// firstPieces yields each word that a call scores, with the place of its first piece in the inputs.
+func (s *Scorer) firstPieces(batch []sequence, columns int) iter.Seq2[int, int] {
+	return func(yield func(word, at int) bool) {
+		for row, q := range batch {
+			for word := int(q.keepStart); word < int(q.keepEnd); word++ {
+				at := row*columns + len(s.model.tokenizer.Prefix) + int(s.starts[word]-s.starts[q.start])
+				if s.starts[word] < s.starts[word+1] && !yield(word, at) {
+					return
 				}
-				copy(s.scores[word*tags:], logits)
 			}
 		}
 	}
-	return nil
 }
 
 func notFinite(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }

@@ -1,8 +1,10 @@
 """Rewrite an exported encoder so that the sequences of a call lie end to end, with no padding.
 
-The graph's inputs and output stay as they were. Each matrix is then read once for all the
-sequences, whatever their lengths. Attention takes one sequence at a time, so no sum is ever
-ordered or lengthened by another sequence.
+Each matrix is then read once for all the sequences, whatever their lengths. Attention takes one
+sequence at a time, so no sum is ever ordered or lengthened by another sequence.
+
+The graph gains an input, scored_mask, which is 1 for the pieces whose scores are wanted. Only they
+go on past the last attention, and the output's other places hold no meaning.
 """
 
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ import onnx
 from onnx import TensorProto
 from onnx.helper import make_graph, make_node, make_opsetid, make_tensor, make_tensor_sequence_value_info, make_tensor_value_info
 
-MARK = "tweetner.packed"  # tells tweetner that sequences of any lengths may share a call
+SCORED = "scored_mask"  # by this input tweetner knows that sequences of any lengths may share a call
 MICROSOFT = "com.microsoft"
 
 
@@ -86,7 +88,7 @@ def drop_padding(x: str) -> list[onnx.NodeProto]:
     """Return the nodes that turn x, [batch, length, width], into packed/tokens, [1, tokens, width]."""
     return [
         constant("packed/last", [], -1),
-        constant("packed/row", [2], 1, -1),
+        constant("packed/flatten", [1], -1),
         make_node("CumSum", ["attention_mask", "packed/last"], ["packed/counts"]),
         make_node("Gather", ["packed/counts", "packed/last"], ["packed/lengths"], axis=1),
         make_node("NonZero", ["attention_mask"], ["packed/axes"]),
@@ -94,16 +96,19 @@ def drop_padding(x: str) -> list[onnx.NodeProto]:
         constant("packed/list", [3], 1, -1, 2),
         make_node("Reshape", ["packed/pairs", "packed/list"], ["packed/places"]),
         make_node("GatherND", [x, "packed/places"], ["packed/tokens"]),
+        make_node("GatherND", [SCORED, "packed/places"], ["packed/marks"]),
+        make_node("Reshape", ["packed/marks", "packed/flatten"], ["packed/flags"]),
+        make_node("Cast", ["packed/flags"], ["packed/scored"], to=TensorProto.BOOL),
     ]
 
 
 def restore_padding(y: str) -> list[onnx.NodeProto]:
-    """Return the nodes that turn packed/logits into y. Padding repeats the token before it."""
+    """Return the nodes that turn packed/logits into y. A place that was not scored repeats one that was."""
     return [
-        make_node("Reshape", ["attention_mask", "packed/row"], ["packed/mask"]),
+        make_node("Reshape", [SCORED, "packed/flatten"], ["packed/mask"]),
         make_node("CumSum", ["packed/mask", "packed/last"], ["packed/ordinals"]),
         make_node("Add", ["packed/ordinals", "packed/last"], ["packed/numbers"]),
-        make_node("Shape", ["attention_mask"], ["packed/shape"]),
+        make_node("Shape", [SCORED], ["packed/shape"]),
         make_node("Reshape", ["packed/numbers", "packed/shape"], ["packed/index"]),
         make_node("Gather", ["packed/logits", "packed/last"], ["packed/flat"]),
         make_node("Gather", ["packed/flat", "packed/index"], [y]),
@@ -136,20 +141,25 @@ def pack(model: onnx.ModelProto, heads: int) -> bool:
     """Rewrite the model as if its attention were BERT's, if it has any. The caller must check that its scores are unchanged."""
     tracer = Tracer(model.graph)
     layers = list(tracer.attentions())
-    if not layers or not (first := tracer.product(layers[0][0][0])):
+    if not layers or not (first := tracer.product(layers[0][0][0])) or not (last := tracer.product(layers[-1][0][0])):
         return False
-    embedded, logits = first.input[0], model.graph.output[0].name
+    embedded, residual, logits = first.input[0], last.input[0], model.graph.output[0].name
     attended = {reader.output[0]: projections for projections, reader in layers}
+    renamed = {embedded: "packed/tokens"}
     nodes: list[onnx.NodeProto] = []
     for node in tracer.nodes:
-        node.input[:] = ["packed/tokens" if name == embedded else name for name in node.input]
-        if projections := attended.get(node.output[0]):
+        if projections := attended.pop(node.output[0], None):
             node.input[0] = f"{node.output[0]}/attended"
             nodes += attend(projections, node.input[0], heads)
+            if not attended:
+                for name in (node.input[0], residual):
+                    nodes.append(make_node("Compress", [renamed.get(name, name), "packed/scored"], [f"{name}/scored"], axis=1))
+                    renamed[name] = f"{name}/scored"
+        node.input[:] = [renamed.get(name, name) for name in node.input]
         node.output[:] = ["packed/logits" if name == logits else name for name in node.output]
         nodes.append(node)
         if embedded in node.output:
             nodes += drop_padding(embedded)
     replace_nodes(model, nodes + restore_padding(logits))
-    model.metadata_props.add(key=MARK, value="1")
+    model.graph.input.append(make_tensor_value_info(SCORED, TensorProto.INT64, ["batch", "length"]))
     return True

@@ -19,16 +19,27 @@ import onnx
 from numpy.typing import NDArray
 from onnx import numpy_helper
 from onnx.helper import make_node
-from pack import MICROSOFT, constant, pack, replace_nodes
+from pack import MICROSOFT, SCORED, constant, pack, replace_nodes
 
 ZERO, RANGE = 128, 127  # activations are unsigned around ZERO, and weights signed
 TINY = 1e-20  # the least scale, so that a row of zeros divides
+GELU_DEPTH = 0.17  # GELU is never further below zero
 SMALLEST = 64  # columns; the classifier has fewer, and stays as it is
 COPIED = ("config.json", "tokenizer.json")
 TOLERANCE = 2e-3  # between the scores of two float32 graphs that only sum in different orders
 
 
-def quantize_tokens(x: str, width: int, opset: int) -> list[onnx.NodeProto]:
+def follows_gelu(x: str, makers: dict[str, onnx.NodeProto]) -> bool:
+    """Tell whether only a bias and PyTorch's exact GELU lie between a matrix product and x."""
+    names = [x]
+    for name in names:
+        if (node := makers.get(name)) and node.op_type != "MatMul":
+            names += [i for i in node.input if i not in names]
+    operators = sorted(makers[name].op_type for name in names if name in makers and makers[name].op_type != "Constant")
+    return operators == ["Add", "Add", "Div", "Erf", "MatMul", "Mul", "Mul"]
+
+
+def quantize_tokens(x: str, width: int, opset: int, gelu: bool) -> list[onnx.NodeProto]:
     """Return the nodes that turn x into x/int8 and x/scale."""
 
     def reduce(operator: str, y: str) -> onnx.NodeProto:
@@ -38,7 +49,8 @@ def quantize_tokens(x: str, width: int, opset: int) -> list[onnx.NodeProto]:
         reduce("ReduceMax", f"{x}/high"),
         reduce("ReduceMin", f"{x}/low"),
         make_node("Neg", [f"{x}/low"], [f"{x}/depth"]),
-        make_node("Max", [f"{x}/high", f"{x}/depth", "int8/tiny"], [f"{x}/peak"]),
+        # GELU's least value is known, which spares a pass over the widest activations.
+        make_node("Max", [f"{x}/high", *(["int8/gelu"] if gelu else [f"{x}/depth", "int8/tiny"])], [f"{x}/peak"]),
         make_node("Mul", [f"{x}/peak", "int8/step"], [f"{x}/scale"]),
         # QuantizeLinear takes a scale and a zero for each place on one axis.
         constant(f"{x}/matrix", [2], -1, width),
@@ -73,8 +85,10 @@ def quantize(model: onnx.ModelProto) -> int:
         numpy_helper.from_array(np.array(1 / RANGE, np.float32), "int8/step"),
         numpy_helper.from_array(np.array(1, np.float32), "int8/one"),
         numpy_helper.from_array(np.array(TINY, np.float32), "int8/tiny"),
+        numpy_helper.from_array(np.array(GELU_DEPTH, np.float32), "int8/gelu"),
         numpy_helper.from_array(np.array([-1], np.int64), "int8/last"),
     ]
+    makers = {name: node for node in graph.node for name in node.output}
     nodes: list[onnx.NodeProto] = []
     done: set[str] = set()
     for node in graph.node:
@@ -83,7 +97,7 @@ def quantize(model: onnx.ModelProto) -> int:
             continue
         (x, w), (y,) = node.input, node.output
         if x not in done:
-            nodes += quantize_tokens(x, matrices[w].dims[0], opset)
+            nodes += quantize_tokens(x, matrices[w].dims[0], opset, follows_gelu(x, makers))
         if w not in done:
             constants += quantize_columns(w, numpy_helper.to_array(matrices[w]))
         done |= {x, w}
@@ -98,7 +112,7 @@ def quantize(model: onnx.ModelProto) -> int:
 
 
 def scores(path: Path, calls: list[list[int]]) -> NDArray[np.float32]:
-    """Return a graph's scores, less the padding's, for made-up sequences of the lengths in each call."""
+    """Return a graph's scores for every other piece of made-up sequences, of the lengths in each call."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
     import onnxruntime
 
@@ -109,8 +123,9 @@ def scores(path: Path, calls: list[list[int]]) -> NDArray[np.float32]:
     for lengths in calls:
         places, ends = np.arange(max(lengths)), np.array(lengths)[:, None]
         mask = places < ends
-        inputs = {"input_ids": (5 + (ends + 7 * places) % 90) * mask, "attention_mask": mask, "token_type_ids": 0 * mask}
-        found.append(session.run(None, {i.name: inputs[i.name].astype(np.int64) for i in session.get_inputs()})[0][mask])
+        scored = mask & (places % 2 == 0)
+        inputs = {"input_ids": (5 + (ends + 7 * places) % 90) * mask, "attention_mask": mask, "token_type_ids": 0 * mask, SCORED: scored}
+        found.append(session.run(None, {i.name: inputs[i.name].astype(np.int64) for i in session.get_inputs()})[0][scored])
     return np.concatenate(found)
 
 

@@ -19,7 +19,7 @@ import (
 type Options struct {
 	Quantised bool // with one scale for a whole call
 	Half      bool // with float16 output
-	Packed    bool // marked as a graph that drops its padding
+	Packed    bool // with a scored_mask input, and zeros for the other pieces
 }
 
 // Tags are the model's labels.
@@ -104,6 +104,13 @@ func model(weights []byte, rows int, o Options) []byte {
 		node("Add", []string{"rows", "context"}, []string{"scores"}),
 	)
 	last, element := "scores", float32Type
+	if o.Packed {
+		graph = slices.Concat(graph, value(11, "scored_mask", int64Type),
+			node("Cast", []string{"scored_mask"}, []string{"marks"}, castTo(float32Type)),
+			node("Unsqueeze", []string{"marks", "two"}, []string{"scored"}),
+			node("Mul", []string{last, "scored"}, []string{"wanted"}))
+		last = "wanted"
+	}
 	if o.Quantised {
 		parts := []string{"bytes", "scale", "zero"}
 		graph = slices.Concat(graph, node("DynamicQuantizeLinear", []string{last}, parts), node("DequantizeLinear", parts, []string{"rounded"}))
@@ -113,11 +120,7 @@ func model(weights []byte, rows int, o Options) []byte {
 		element = float16Type
 	}
 	graph = slices.Concat(graph, node("Cast", []string{last}, []string{"logits"}, castTo(element)), value(12, "logits", element))
-	var metadata []byte
-	if o.Packed {
-		metadata = message(14, text(1, "tweetner.packed"), text(2, "1"))
-	}
-	return slices.Concat(number(1, 8), message(7, graph), message(8, number(2, 13)), metadata) // IR version 8, operator set 13
+	return slices.Concat(number(1, 8), message(7, graph), message(8, number(2, 13))) // IR version 8, operator set 13
 }
 
 func node(operator string, inputs, outputs []string, attributes ...[]byte) []byte {
