@@ -32,7 +32,7 @@ type section struct {
 func sections() []section {
 	return []section{
 		{"tag", 7, (*bench).tag}, {"kernels", 9, (*bench).kernels}, {"kafka", 7, (*bench).kafka}, {"latency", 5, (*bench).latency},
-		{"http", 5, (*bench).http}, {"transformer", 5, (*bench).transformer}, {"fit", 5, (*bench).fit},
+		{"http", 3, (*bench).http}, {"transformer", 3, (*bench).transformer}, {"fit", 3, (*bench).fit},
 		{"inputs", 5, (*bench).inputs}, {"commands", 3, (*bench).commands}, {"accuracy", 1, (*bench).accuracy},
 	}
 }
