@@ -7,7 +7,7 @@ import "os"
 func (b *Batch) CommitEarly() {
 	if os.Getenv("TWEETNER_TEST_COMMIT_EARLY") != "" {
 		for _, m := range b.marks {
-			m.partition.done.Store(m.next)
+			m.partition.finish(m.next)
 		}
 	}
 }
