@@ -13,6 +13,9 @@ import (
 // computes for hours learns at once of a path that cannot be written. An error from write comes
 // back as it is.
 func Write(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return errors.New("the name of the file to write is empty")
+	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("saving %s: it is not a regular file", path)
 	}

@@ -32,7 +32,7 @@ func TestAFailedWriteLeavesTheFormerFileAndNoOther(t *testing.T) {
 
 func TestAnUnusablePathFailsBeforeTheWork(t *testing.T) {
 	dir := t.TempDir()
-	for _, path := range []string{dir, filepath.Join(dir, "absent", "out")} {
+	for _, path := range []string{"", dir, filepath.Join(dir, "absent", "out")} {
 		if err := Write(path, func(io.Writer) error { t.Error("write ran for", path); return nil }); err == nil {
 			t.Error("no error for", path)
 		}
