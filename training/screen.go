@@ -34,7 +34,7 @@ func newScreen() *cobra.Command {
 		Long: `Screen adds a very small network to a model. It learns, from unlabelled posts, which words the model
 plainly never makes part of an entity, and serving then spares those the full network.
 
-It reads whatever tweetner tag reads. Give it 50,000 posts or more, like those that you will serve.
+It reads the files that tweetner tag reads. Give it 50,000 posts or more, like those that you will serve.
 A tenth of them are held out, and set the screen so that it loses the share of entities in --miss.`,
 		Example: `  training screen --model mine.model --out fast.model posts/*.jsonl.gz`,
 		Args:    cobra.MinimumNArgs(1),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"tweetner/internal/engine"
 )
 
 func inventPosts(t *testing.T, n int) string {
@@ -41,10 +44,39 @@ func TestScreenKeepsTheModelsEntities(t *testing.T) {
 	}
 }
 
+func TestAScreenThatPassesOverEverythingCanBeTakenOff(t *testing.T) {
+	model, err := engine.LoadModel("default")
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := &model.Screen.Layers[len(model.Screen.Layers)-1]
+	clear(last.W)
+	last.B[0] = -1
+	blind := filepath.Join(t.TempDir(), "blind.model")
+	if err := model.Save(blind); err != nil {
+		t.Fatal(err)
+	}
+	gold := labelledFile(t, "we\tO\nflew\tO\nto\tO\nLisbon\tB-location")
+	for flag, want := range map[string]float64{"--json": 0, "--no-screen": 100, "--reference": 100} {
+		var report struct{ F1 float64 }
+		stdout, stderr, _ := runScoring("eval", "--json", "--model", blind, "--gold", gold, flag)
+		if err := json.Unmarshal([]byte(stdout), &report); err != nil || report.F1 != want {
+			t.Errorf("eval %s gives %s%s, want an F1 of %v", flag, stdout, stderr, want)
+		}
+	}
+	labels := filepath.Join(t.TempDir(), "labels.conll")
+	wantExit(t, 0, model.WithoutScreen().ID(), "label", "--model", blind, "--out", labels, labelledFile(t, "we flew to Lisbon"))
+	if text, _ := os.ReadFile(labels); !strings.Contains(string(text), "Lisbon\tp=B-location") {
+		t.Errorf("label wrote\n%s", text)
+	}
+}
+
 func TestScreenRefusesAndKeepsTheOldModel(t *testing.T) {
 	posts, out := inventPosts(t, 300), labelledFile(t, "an earlier model")
 	base := []string{"screen", "--model", "default", "--out", out, posts}
 	wantExit(t, 1, "give more posts", base...)
+	wantExit(t, 1, "715 are needed", append(base, "--miss", "0.007")...)
+	wantExit(t, 1, "is a folder", append(base, "--model", t.TempDir())...)
 	wantExit(t, 1, "missing.txt", append(base, "missing.txt")...)
 	wantExit(t, 2, "--miss", append(base, "--miss", "0")...)
 	wantExit(t, 2, "would replace", append(base, out)...)

@@ -57,7 +57,7 @@ type Engine struct {
 
 // Open loads the model that o names.
 func Open(ctx context.Context, o Options) (*Engine, error) {
-	if info, err := os.Stat(o.Model); o.Model != "default" && err == nil && info.IsDir() {
+	if isFolder(o.Model) {
 		e := newEngine(o)
 		e.useTransformer()
 		return e.start()
@@ -79,7 +79,15 @@ func LoadModel(name string) (*tagger.Model, error) {
 	if name == "" || name == "default" {
 		return tagger.Decode(models.Default())
 	}
+	if isFolder(name) {
+		return nil, fmt.Errorf("%s is a folder; this needs a model file, which a transformer does not have", name)
+	}
 	return tagger.Open(name)
+}
+
+func isFolder(model string) bool {
+	info, err := os.Stat(model)
+	return model != "default" && err == nil && info.IsDir()
 }
 
 // FromModel serves a model that is already in memory.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -60,9 +61,9 @@ func Screen(ctx context.Context, m *tagger.Model, posts []string, miss float64, 
 	for _, l := range heldOut {
 		entities += len(l.spans)
 	}
-	if float64(entities)*miss < fewestMisses {
-		return nil, fmt.Errorf("a tenth of the %d distinct posts hold %d entities, and %.0f are needed to set the threshold; give more posts",
-			len(posts), entities, fewestMisses/miss)
+	if needed := math.Ceil(fewestMisses / miss); float64(entities) < needed {
+		return nil, fmt.Errorf("a tenth of the %d distinct posts hold %d entities, and %.9g are needed to set the threshold; give more posts",
+			len(posts), entities, needed)
 	}
 	lessons, err := t.lessons(ctx, posts[len(posts)/10:])
 	if err != nil {
