@@ -7,7 +7,7 @@ import timing
 import torch
 import transformers
 
-BATCH_SIZES = (8, 16)
+BATCH_SIZES = (2, 4, 8, 16)
 
 
 def main() -> None:
