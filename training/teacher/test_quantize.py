@@ -27,7 +27,7 @@ class QuantizeTest(unittest.TestCase):
 
     def assert_near_float32(self):
         got, want = scores(self.graph, ALONE), scores(TINY / "model.onnx", ALONE)
-        self.assertLess(np.linalg.norm(got - want), 0.1 * np.linalg.norm(want - want.mean(axis=0)))
+        self.assertLess(np.linalg.norm(got - want), 0.07 * np.linalg.norm(want - want.mean(axis=0)))
 
     def test_packed_scores_are_near_float32_and_ignore_their_neighbours(self):
         self.assertIn("12 matrices in int8, packed", self.quantize(TINY).stdout)

@@ -21,6 +21,10 @@ config = transformers.BertConfig(
 )
 tokenizer = transformers.BertTokenizer({name: i for i, name in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"])})
 with tempfile.TemporaryDirectory() as base:
-    transformers.BertForTokenClassification(config).save_pretrained(base)
+    model = transformers.BertForTokenClassification(config)
+    for weights in model.parameters():
+        if weights.dim() == 1:  # or the export would share the equal biases, as it does in no trained model
+            weights.data += 0.1 * torch.randn_like(weights)
+    model.save_pretrained(base)
     teacher.export(argparse.Namespace(base=base, out=Path("tiny")), tokenizer)
 Path("tiny/tokenizer_config.json").unlink()
