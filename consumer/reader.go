@@ -213,7 +213,7 @@ func (r *reader) note(p *partition, err error) {
 // cut adds a log's records from a position on to batches, and hands out all but the last of those.
 func (r *reader) cut(ctx context.Context, p *partition, log *fetchedLog, at position) error {
 	for raw, err := range r.decoder.records(log, at.offset) {
-		if b := r.batch; b != nil && (len(b.Records) >= r.limitRecords || b.size >= r.limitBytes || len(b.arena) >= maxBytes/MaxBatches) {
+		if b := r.batch; b != nil && (len(b.Records) >= r.limitRecords || b.size >= r.limitBytes) {
 			if err := r.flush(ctx); err != nil {
 				return err
 			}
@@ -244,7 +244,7 @@ func (r *reader) open() *Batch {
 	if r.batch == nil {
 		r.batch = r.batches.Get().(*Batch)
 		r.limitRecords, r.limitBytes = r.Limit()
-		r.limitBytes = min(r.limitBytes, maxBytes/16)
+		r.limitBytes = min(r.limitBytes, maxBytes/MaxBatches)
 	}
 	return r.batch
 }

@@ -173,7 +173,7 @@ func (s *service) batchLimit() (records, bytes int) {
 	if e.Store() == nil && e.Device() == "cpu" && s.config.Model.BatchTokens == 0 {
 		return 16, 64 << 10 // a transformer would hold up a rebalance for seconds on more
 	}
-	return max(e.BatchTokens()/8, 1), 1 << 20
+	return max(e.BatchTokens()/8, 1), 256 << 10
 }
 
 func (s *service) lag() (total int64) {
