@@ -5,8 +5,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,6 +26,7 @@ type fraction struct {
 
 var (
 	loads       = []fraction{{"A tenth of peak", 0.1}, {"Half of peak", 0.5}, {"Nine tenths of peak", 0.9}}
+	brokerAlone = fraction{"Half of peak, through the broker alone", 0.5}
 	percentiles = []fraction{{"p50", 0.5}, {"p99", 0.99}, {"p99.9", 0.999}}
 )
 
@@ -29,7 +34,8 @@ var (
 type generator struct {
 	*bench
 	client *kgo.Client
-	next   int // the number of the next post
+	next   int  // the number of the next post
+	echo   bool // it reads its own posts back, so they need an event's key
 }
 
 // latency is the time from when a post is due to be produced until its event has been fetched.
@@ -38,37 +44,76 @@ func (b *bench) latency() error {
 	if err != nil {
 		return err
 	}
+	loop, err := b.topic()
+	if err != nil {
+		return err
+	}
+	// Collecting this program's garbage would take both cores from what is measured, so it is done between runs.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	_, err = b.serve(input, func(_ *process, output string) error {
-		client, err := kgo.NewClient(kgo.SeedBrokers(b.servers.brokers), kgo.DefaultProduceTopic(input), kgo.ConsumeTopics(output),
-			kgo.ProducerLinger(time.Millisecond), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MaxBufferedRecords(1<<20))
+		g, err := b.newGenerator(input, output)
 		if err != nil {
 			return err
 		}
-		defer client.Close()
-		g := &generator{bench: b, client: client}
-		if _, err := g.offer(b.size(100_000), 20_000); err != nil { // until the broker's code for small requests is compiled
+		defer g.client.Close()
+		echo, err := b.newGenerator(loop, loop)
+		if err != nil {
 			return err
 		}
-		if err := b.repeat(g.peak); err != nil {
+		defer echo.client.Close()
+		if err := warmUp(g, echo); err != nil {
 			return err
 		}
-		return b.repeat(g.belowPeak)
+		return b.repeat(func() error { return g.turn(echo) })
 	})
 	return err
 }
 
-// peak finds the most that the service, the broker and this generator sustain together.
-func (g *generator) peak() error {
-	const inFlight = 20_000
-	n, began := g.size(streamPosts), time.Now()
-	_, err := g.exchange(n, func(_ time.Duration, received int) int { return received + inFlight })
-	g.table.add("Peak", offeredLoad, float64(n)/time.Since(began).Seconds())
-	return err
+// warmUp takes a minute, for most of which the broker's compiler takes half a core.
+func warmUp(generators ...*generator) error {
+	for _, g := range generators {
+		if _, err := g.saturate(); err != nil {
+			return err
+		}
+	}
+	for _, g := range slices.Repeat(generators, 20/len(generators)) {
+		if _, err := g.offer(g.size(60_000), 20_000); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (g *generator) belowPeak() error {
+func (b *bench) newGenerator(input, output string) (*generator, error) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(b.servers.brokers), kgo.DefaultProduceTopic(input), kgo.ConsumeTopics(output),
+		kgo.ProducerLinger(time.Millisecond), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MaxBufferedRecords(1<<20))
+	return &generator{bench: b, client: client, echo: input == output}, err
+}
+
+// turn measures the peak just before the loads that are shares of it, since a machine's speed drifts.
+func (g *generator) turn(echo *generator) error {
+	peak, err := g.saturate()
+	if err != nil {
+		return err
+	}
+	g.table.add("Peak", offeredLoad, peak)
+	syscall.Sync() // or the disk would be taking the peak's posts during the next runs
+	if err := g.below(peak, loads...); err != nil {
+		return err
+	}
+	return echo.below(peak, brokerAlone)
+}
+
+// saturate finds the most posts a second that the service, the broker and this generator sustain together.
+func (g *generator) saturate() (float64, error) {
+	const inFlight = 20_000
+	arrivals, err := g.exchange(g.size(2*streamPosts), func(_ time.Duration, received int) int { return received + inFlight })
+	return float64(len(arrivals)) / slices.Max(arrivals).Seconds(), err
+}
+
+func (g *generator) below(peak float64, loads ...fraction) error {
 	for _, load := range loads {
-		rate := load.value * g.table.median("Peak", offeredLoad)
+		rate := load.value * peak
 		milliseconds, err := g.offer(g.size(int(3*rate)), rate)
 		if err != nil {
 			return err
@@ -93,17 +138,26 @@ func (g *generator) offer(n int, rate float64) ([]float64, error) {
 
 // exchange sends n posts, as many so far as due says, and returns when each one's event came.
 func (g *generator) exchange(n int, due func(elapsed time.Duration, received int) int) ([]time.Duration, error) {
+	runtime.GC()
+	records, first := make([]kgo.Record, n), g.next
+	for i := range records {
+		id := strconv.Itoa(first + i)
+		if records[i].Value = []byte(`{"id":"` + id + `","text":` + quote(g.post(first+i)) + `}`); g.echo {
+			records[i].Key = []byte(id)
+		}
+	}
+	g.next += n
+	arrivals := make([]time.Duration, n)
+
 	ctx, cancel := context.WithTimeout(g.ctx, 2*time.Minute)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	first, began, arrivals := g.next, time.Now(), make([]time.Duration, n)
-	g.next += n
+	began := time.Now()
 	var received atomic.Int64
 	group.Go(func() error {
 		for sent := 0; sent < n && ctx.Err() == nil; time.Sleep(time.Millisecond) {
 			for end := min(due(time.Since(began), int(received.Load())), n); sent < end; sent++ {
-				value := `{"id":"` + strconv.Itoa(first+sent) + `","text":` + quote(g.post(first+sent)) + `}`
-				g.client.Produce(g.ctx, kgo.StringRecord(value), nil)
+				g.client.Produce(g.ctx, &records[sent], nil)
 			}
 		}
 		return nil

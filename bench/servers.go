@@ -16,7 +16,11 @@ import (
 	"github.com/segmentio/kafka-go"
 )
 
-const partitions = 4
+const (
+	partitions = 4
+	// jvmOptions are those of Kafka's own start script, with the heap's pages touched beforehand.
+	jvmOptions = "-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:+AlwaysPreTouch"
+)
 
 // servers are Apache Kafka and Redis, on loopback.
 type servers struct {
@@ -31,7 +35,7 @@ func (b *bench) startServers() (*servers, error) {
 		return b.servers, nil
 	}
 	log.Print("starting Kafka and Redis")
-	out, err := b.output("env", "KAFKA_JAVA_OPTS=-Xmx1g", "scripts/servers.sh", "up", b.path("servers"), "1", strconv.Itoa(b.port))
+	out, err := b.output("env", "KAFKA_JAVA_OPTS="+jvmOptions, "scripts/servers.sh", "up", b.path("servers"), "1", strconv.Itoa(b.port))
 	if err != nil {
 		return nil, err
 	}
