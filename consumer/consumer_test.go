@@ -39,7 +39,9 @@ func newRig(t *testing.T, partitions int) rig {
 	r.cluster, err = cluster.Connect(t.Context(), r.broker.Settings, zap.NewNop())
 	r.must(err)
 	t.Cleanup(r.cluster.Close)
-	r.client, err = kgo.NewClient(kgo.SeedBrokers(r.broker.Settings.Brokers...), kgo.DefaultProduceTopic("posts"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	// elect makes the client number its writes anew, so an idempotent one could be dropped as a repeat.
+	r.client, err = kgo.NewClient(kgo.SeedBrokers(r.broker.Settings.Brokers...), kgo.DefaultProduceTopic("posts"),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite(), kgo.MetadataMinAge(10*time.Millisecond))
 	r.must(err)
 	t.Cleanup(r.client.Close)
 	return r
@@ -240,16 +242,18 @@ func TestNewPartitionsAreFoundWhenTheGroupReadsTwoTopics(t *testing.T) {
 	r.expect(m, "a")
 }
 
-// loseTail leaves the partition as an unclean election would: with kept, and then added by a new leader.
-func (r rig) loseTail(kept, added []string) {
+// loseTail leaves the partition as unclean elections would: with kept, and then what each new leader added.
+func (r rig) loseTail(kept []string, added ...[]string) {
 	unseen := r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Err: kerr.RequestTimedOut, Count: -1})
 	defer r.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.NotLeaderForPartition, Count: -1}).Remove()
 	r.must(errors.Join(r.broker.DeleteTopic("posts"), r.broker.CreateTopic("posts", 1, nil)))
 	unseen.Remove()
 	r.client.PurgeTopicsFromClient("posts")
 	r.write(0, time.Now(), kept...)
-	r.elect()
-	r.write(0, time.Now(), added...)
+	for _, values := range added {
+		r.elect()
+		r.write(0, time.Now(), values...)
+	}
 }
 
 func (r rig) elect() {
@@ -286,6 +290,37 @@ func TestALogThatWasCutWhileNobodyReadIsReadFromTheCut(t *testing.T) {
 	r.loseTail([]string{"a"}, []string{"x", "y", "z"})
 	r.must(admin.CommitAllOffsets(t.Context(), "g", commits.Offsets()))
 	r.expect(r.join(kafka.FirstOffset, false), "x", "y", "z")
+}
+
+// The log parts from what was read at offset 1, though the broker can only say that its first epoch ends at 2.
+func TestALogThatLacksTheLastEpochReadIsReadWhole(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a")
+	r.elect()
+	r.write(0, time.Now(), "b", "c")
+	m := r.join(kafka.FirstOffset, false)
+	r.expect(m, "a", "b", "c")
+	r.loseTail([]string{"a", "x"}, nil, []string{"y", "z"})
+	r.expect(m, "a", "a", "b", "c", "x", "y", "z")
+}
+
+// MirrorMaker translates a group's offsets to another cluster's, and copies their metadata.
+func TestAnOffsetThatAnotherProgramMovedLosesItsEpoch(t *testing.T) {
+	r := newRig(t, 1)
+	r.write(0, time.Now(), "a")
+	m := r.join(kafka.FirstOffset, false)
+	r.expect(m, "a")
+	m.Stop()
+	r.must(m.ended())
+	r.elect()
+	r.write(0, time.Now(), "b", "c")
+	admin := kadm.NewClient(r.client)
+	commits, err := admin.FetchOffsets(t.Context(), "g")
+	r.must(err)
+	moved := commits["posts"][0].Offset
+	moved.At = 2
+	r.must(admin.CommitAllOffsets(t.Context(), "g", kadm.OffsetsList{moved}.Offsets()))
+	r.expect(r.join(kafka.FirstOffset, false), "c")
 }
 
 func TestHeldRecordsOutlastLaterFetches(t *testing.T) {

@@ -18,7 +18,8 @@ import (
 const (
 	noEpoch = -1
 	// epochNote is an offset's metadata in a commit, so that a change is seen across a restart too.
-	epochNote = "leader-epoch=%d"
+	// It names the offset because other programs, MirrorMaker among them, change that and keep the metadata.
+	epochNote = "leader-epoch=%d offset=%d"
 )
 
 // position is a place in a partition: the offset of the next record, and the epoch of the last.
@@ -28,7 +29,8 @@ type position struct {
 }
 
 // verify returns where reading should go on if the log no longer holds all that came before from,
-// and otherwise nil. Where the broker does not know the epoch, that is out of range.
+// and otherwise nil. A log that lacks from's epoch may part from what was read at any earlier
+// offset, so from is then out of range.
 func (c *Consumer) verify(ctx context.Context, broker, partition int32, from position, batches []byte) (*position, error) {
 	if from.epoch < 0 || len(batches) < atMagic || recordBatch(batches).epoch() == from.epoch {
 		return nil, nil
@@ -47,10 +49,10 @@ func (c *Consumer) verify(ctx context.Context, broker, partition int32, from pos
 		return nil, nil // before Kafka 2.3, ACLs let only brokers ask
 	case end.ErrorCode != 0:
 		return nil, kafka.Error(end.ErrorCode)
-	case end.Offset >= 0 && end.Offset < from.offset:
-		return &position{end.Offset, end.Epoch}, nil
-	case end.Epoch != from.epoch:
+	case end.Epoch < from.epoch || end.Offset < 0:
 		return nil, kafka.OffsetOutOfRange
+	case end.Offset < from.offset:
+		return &position{end.Offset, from.epoch}, nil
 	}
 	return nil, nil
 }
@@ -71,8 +73,10 @@ func (g *generation) recallEpochs(ctx context.Context) error {
 		return err
 	}
 	for _, commit := range response.Topics[g.Topic] {
-		if p := held[commit.Partition]; p != nil && commit.CommittedOffset == p.next.offset {
-			_, _ = fmt.Sscanf(commit.Metadata, epochNote, &p.next.epoch) // another program's commit has none
+		var noted position
+		_, foreign := fmt.Sscanf(commit.Metadata, epochNote, &noted.epoch, &noted.offset)
+		if p := held[commit.Partition]; p != nil && foreign == nil && noted.offset == p.next.offset {
+			p.next = noted
 		}
 		err = errors.Join(err, commit.Error)
 	}

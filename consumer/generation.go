@@ -165,7 +165,7 @@ func (g *generation) commit(ctx context.Context) error {
 func (c *Consumer) commitAs(ctx context.Context, generation int, member string, offsets map[int]position) error {
 	var commits []kafka.OffsetCommit
 	for id, at := range offsets {
-		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: at.offset, Metadata: fmt.Sprintf(epochNote, at.epoch)})
+		commits = append(commits, kafka.OffsetCommit{Partition: id, Offset: at.offset, Metadata: fmt.Sprintf(epochNote, at.epoch, at.offset)})
 	}
 	response, err := c.cluster.Client.OffsetCommit(ctx, &kafka.OffsetCommitRequest{
 		GroupID: c.Group, GenerationID: generation, MemberID: member, Topics: map[string][]kafka.OffsetCommit{c.Topic: commits},
