@@ -47,7 +47,7 @@ func parseXTime(s string) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	place := strings.Index("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", s[4:8])
-	if place < 0 {
+	if place < 0 || !strings.Contains("Mon Tue Wed Thu Fri Sat Sun ", s[:4]) {
 		return time.Time{}, false
 	}
 	t, err := time.Parse(time.RFC3339, s[26:]+"-01--02--03--04--05--06--07--08--09--10--11--12-"[place:place+4]+s[8:10]+"T"+s[11:19]+"Z")

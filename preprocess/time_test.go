@@ -18,7 +18,7 @@ func TestXTimesAreReadAsTheStandardLibraryReadsThem(t *testing.T) {
 			if got := parseTime(string(text)); !got.Equal(writable(want)) {
 				t.Fatalf("%s is read as %v, want %v", text, got, want)
 			}
-			text[rapid.IntRange(5, len(text)-1).Draw(t, "place")] = rapid.SampledFrom([]byte("0369 :+a")).Draw(t, "damage")
+			text[rapid.IntRange(0, len(text)-1).Draw(t, "place")] = rapid.SampledFrom([]byte("0369 :+a")).Draw(t, "damage")
 		}
 	})
 }
