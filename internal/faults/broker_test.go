@@ -51,8 +51,7 @@ func TestALeaderIsKilled(t *testing.T) {
 		return id, address
 	}
 	_, s.address = leader() // the replicas are told only of the broker that will die
-	s.start()
-	s.start()
+	replicas := []*replica{s.start(), s.start()}
 	s.awaitMembers(2)
 	for range scaled(1, 3) {
 		s.flowing()
@@ -62,6 +61,11 @@ func TestALeaderIsKilled(t *testing.T) {
 		if *long {
 			start()
 			s.awaitInSync()
+		}
+	}
+	for _, r := range replicas {
+		if resets := r.metric("tweetner_offset_resets_total"); resets != 0 {
+			t.Errorf("%v offsets were reset after clean elections", resets)
 		}
 	}
 	s.finish()
