@@ -7,7 +7,7 @@
 //
 // Only committed transactions are read. An offset that the log does not hold restarts its
 // partition at the earliest record, which may repeat records and never skips one that still exists.
-// A log that was cut short and has grown again is read from the cut.
+// A log that was cut short and has grown again is read from the cut, or whole if the broker cannot place it.
 package consumer
 
 import (
