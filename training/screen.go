@@ -74,7 +74,13 @@ func (f *screenFlags) run(ctx context.Context, files []string, reading preproces
 	rejected := rejections{stderr: stderr}
 	var result *fit.Screening
 	err = atomicfile.Write(f.out, func(w io.Writer) error {
-		posts, err := readTexts(ctx, files, reading, &rejected)
+		posts, err := exit.Await(ctx, func() (posts []string, err error) {
+			err = label.ScanTexts(files, reading, rejected.add, func(text string) error {
+				posts = append(posts, text)
+				return ctx.Err()
+			})
+			return posts, err
+		})
 		if err != nil {
 			return err
 		}
@@ -96,22 +102,4 @@ func (f *screenFlags) run(ctx context.Context, files []string, reading preproces
 	fmt.Fprintf(stderr, "%s: %s; on the held-out posts its screen passes over %.1f%% of the tokens and loses %d of %d entities\n",
 		f.out, result.Model.ID(), 100*result.Spared, result.Missed, result.Entities)
 	return rejected.err()
-}
-
-// readTexts gives up when ctx ends, since a pipe may keep it waiting.
-func readTexts(ctx context.Context, files []string, reading preprocess.Options, rejected *rejections) ([]string, error) {
-	var posts []string
-	read := make(chan error, 1)
-	go func() {
-		read <- label.ScanTexts(files, reading, rejected.add, func(text string) error {
-			posts = append(posts, text)
-			return ctx.Err()
-		})
-	}()
-	select {
-	case err := <-read:
-		return posts, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"tweetner/config"
 	"tweetner/internal/display"
 	"tweetner/internal/engine"
+	"tweetner/internal/exit"
 	"tweetner/internal/pipeline"
 	"tweetner/preprocess"
 )
@@ -94,7 +95,7 @@ func (t *fileTagger) tag(ctx context.Context, path string) error {
 	file := t.file
 	file.Name, file.Reader = "stdin", t.stdin
 	if path != "-" {
-		f, err := open(ctx, path)
+		f, err := exit.Await(ctx, func() (*os.File, error) { return os.Open(path) }) // a FIFO waits for a writer
 		if err != nil {
 			return pipeline.ReadError{Err: err}
 		}
@@ -113,21 +114,4 @@ func (t *fileTagger) tag(ctx context.Context, path string) error {
 		}
 		return t.printer.Print(b.Lines())
 	})
-}
-
-// open gives up when ctx ends, since opening a FIFO waits for a writer.
-func open(ctx context.Context, path string) (*os.File, error) {
-	var f *os.File
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		f, err = os.Open(path)
-		opened <- err
-	}()
-	select {
-	case err := <-opened:
-		return f, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
