@@ -114,7 +114,15 @@ func (g *generator) saturate() (float64, error) {
 func (g *generator) below(peak float64, loads ...fraction) error {
 	for _, load := range loads {
 		rate := load.value * peak
+		before, err := readTicks()
+		if err != nil {
+			return err
+		}
 		milliseconds, err := g.offer(g.size(int(3*rate)), rate)
+		if err != nil {
+			return err
+		}
+		after, err := readTicks()
 		if err != nil {
 			return err
 		}
@@ -122,6 +130,7 @@ func (g *generator) below(peak float64, loads ...fraction) error {
 		for _, p := range percentiles {
 			g.table.add(load.name, p.name+", ms", quantile(milliseconds, p.value))
 		}
+		g.table.add(load.name, "% of the cores taken by the host", 100*(after.stolen-before.stolen)/max(after.all-before.all, 1))
 	}
 	return nil
 }

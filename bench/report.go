@@ -112,7 +112,7 @@ func (t *table) markdown() string {
 			if values := r.Figures[column]; len(values) > 0 {
 				middle := quantile(values, 0.5)
 				out.WriteString(figure(middle))
-				if spread := slices.Max(values) - slices.Min(values); spread > 0 {
+				if spread := slices.Max(values) - slices.Min(values); spread > 0 && middle > 0 {
 					fmt.Fprintf(&out, " ±%.0f%%", math.Ceil(50*spread/middle))
 				}
 			}

@@ -18,8 +18,9 @@ import (
 
 const (
 	partitions = 4
-	// jvmOptions are those of Kafka's own start script, with the heap's pages touched beforehand.
-	jvmOptions = "-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:+AlwaysPreTouch"
+	// jvmOptions choose a collector that does not pause the broker. On cores that it shares, the default's
+	// pauses last 15 to 50 ms every few seconds, and would be all that a p99 measured.
+	jvmOptions = "-Xms3g -Xmx3g -XX:+UseZGC -XX:+AlwaysPreTouch"
 )
 
 // servers are Apache Kafka and Redis, on loopback.
