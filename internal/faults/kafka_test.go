@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,11 +52,17 @@ func threeBrokers(t *testing.T) brokers {
 	return k
 }
 
+// Blocks of ports are handed out in turn, since one also looks free while its test has its server down.
+var (
+	firstBlock  = rand.N(1200)
+	blocksTaken atomic.Int64
+)
+
 // freePorts returns the first of ten free ports, below the range that the system hands out itself.
 func freePorts() (int, error) {
 	var err error
 	for range 20 {
-		first, free := 20000+10*rand.N(1200), 0
+		first, free := 20000+10*((firstBlock+int(blocksTaken.Add(1)))%1200), 0
 		for ; free < 10; free++ {
 			var l net.Listener
 			if l, err = net.Listen("tcp", loopback(first+free)); err != nil {
