@@ -18,7 +18,6 @@ const (
 
 func (e *Engine) useWindowNetwork(model *tagger.Model) {
 	serve := func(d device, backend tagger.Backend) (*device, error) {
-		d.close = backend.Close
 		if model.Screen != nil { // on the CPU whatever the device, so that all give the same events
 			screen, err := cpu.New(model.Screen, e.store.Hot())
 			if err != nil {
@@ -26,6 +25,7 @@ func (e *Engine) useWindowNetwork(model *tagger.Model) {
 			}
 			backend = tagger.Screened(model, backend, screen)
 		}
+		d.close = backend.Close
 		d.newScorer = func() (tagger.Scorer, error) {
 			runner, err := backend.NewRunner()
 			if err != nil {
