@@ -1,26 +1,37 @@
 package preprocess
 
-import "math/bits"
+import (
+	"math/bits"
+	"unicode/utf8"
+)
 
-// plainToken is the fast path, for most tokens of English text: ASCII letters or one ASCII mark, with
-// nothing after them that any rule could continue. It returns the end of such a token at s[i], which
-// is then its own form, and otherwise i.
-func plainToken(s string, i int) int {
-	end := lettersEnd(s, i)
+// plainToken is the fast path, for most tokens: Western European letters or one ASCII mark, with nothing after
+// them that any rule could continue. It returns the end of such a token at s[i], which is then its own form,
+// and how many of its letters take two bytes. For any other token it returns i.
+func plainToken(s string, i int) (end, accented int) {
+	end = lettersEnd(s, i)
+	for ; isAccentedAt(s, end); accented++ {
+		end = lettersEnd(s, end+2)
+	}
 	if end == len(s) || s[end] == ' ' {
-		return end
+		return end, accented
 	}
 	b, alone := s[end], end+1 == len(s) || s[end+1] == ' '
 	switch {
 	case end == i:
 		if alone && b > ' ' && b < 0x7f && !isDigit(b) {
-			return i + 1
+			return i + 1, 0
 		}
 	case b == ',' || b == '!' || b == '?' || b == ')' || b == '"',
 		alone && (b == ':' || b == '.' && !isAbbreviation(s[i:end])):
-		return end
+		return end, accented
 	}
-	return i
+	return i, 0
+}
+
+// isAccentedAt reports whether a letter from À to ÿ starts at s[i]. That range also holds × and ÷.
+func isAccentedAt(s string, i int) bool {
+	return i+1 < len(s) && s[i] == 0xc3 && !utf8.RuneStart(s[i+1]) && s[i+1] != "×"[1] && s[i+1] != "÷"[1]
 }
 
 // lettersEnd looks at eight bytes at a time, so that the processor need not guess each word's length.

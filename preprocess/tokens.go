@@ -59,8 +59,8 @@ func (t *Tokens) AddText(text string) {
 		}
 		start, first := i, i-surplus
 		var form string
-		if i = plainToken(text, start); i > start {
-			form = text[start:i]
+		if end, accented := plainToken(text, start); end > start {
+			i, form, surplus = end, text[start:end], surplus+accented
 		} else {
 			var k kind
 			if start >= limit {

@@ -129,7 +129,7 @@ func checkTokens(t rapid.TB, text string) {
 	}
 }
 
-var pieces = strings.Split(" | |a|B|s|Oslo|1|é|e\u0301|𝐋|東|カ|.|..|-|_|'|’|&|&amp;|&gt;|&#39;|;|:|/|(|)|@|#|$|!|?|+|http://|www.|.com|t.co/|RT|anti|"+
+var pieces = strings.Split(" | |a|B|s|Oslo|1|é|À|ß|ÿ|×|÷|\xc3|e\u0301|𝐋|東|カ|.|..|-|_|'|’|&|&amp;|&gt;|&#39;|;|:|/|(|)|@|#|$|!|?|+|http://|www.|.com|t.co/|RT|anti|"+
 	"🎉|🇳|🏽|\u200d|\ufe0f|\u20e3|\u00a0|\n|´|…", "|")
 
 func TestEveryTokenIsItsSlice(t *testing.T) {
