@@ -234,6 +234,8 @@ func appendFolded(dst []byte, r rune) []byte {
 			return append(dst, b|0x20)
 		}
 		return dst
+	case int(r) < len(foldedLatin):
+		return append(dst, foldedLatin[r]...)
 	case r >= 0x2000 && r < 0x2bff && (r < 'Ⓐ' || r > 'ⓩ'), r >= 0x1f1e6 && r < 0x20000, r >= 0xfe00 && r <= 0xfe0f:
 		return dst // punctuation, signs such as ™, and emoji
 	}
@@ -253,6 +255,15 @@ func appendFolded(dst []byte, r rune) []byte {
 		return append(dst, plain...)
 	}
 	return utf8.AppendRune(dst, r)
+}
+
+// foldedLatin holds appendFolded's answers for the characters of European languages, to save searching Unicode's tables.
+var foldedLatin []string
+
+func init() {
+	for r := range rune(0x180) {
+		foldedLatin = append(foldedLatin, string(appendFolded(nil, r)))
+	}
 }
 
 // plainLetters gives what people type for the lower-case letters that Unicode does not decompose.
