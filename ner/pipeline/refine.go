@@ -42,8 +42,6 @@ func (r *Refiner) AddsEntities() bool {
 func (r *Refiner) Append(dst []postproc.Entity, text string, tokens *preprocess.Tokens, spans *postproc.Result, i int) []postproc.Entity {
 	if i == 0 {
 		r.resolver.Prepare(len(tokens.Tokens))
-	}
-	if i == 0 {
 		r.resolver.Prefetch(tokens.Tokens, spans.Spans)
 	}
 	start := len(dst)
